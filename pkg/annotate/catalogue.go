@@ -59,11 +59,11 @@ var catalogue = sync.OnceValue(func() []*Request {
 		},
 		{
 			Key: PurgeClusterLayout, Kind: KindCluster, Value: token("factor=N[,force]"), Dangerous: true,
-			Command: "migrate factor", Effect: "stops all storage and wipes the layout",
+			Command: "migrate replication-factor", Effect: "stops all storage and wipes the layout",
 		},
 		{
 			Key: PurgeClusterLayoutAbort, Kind: KindCluster, Value: onlyTrue(), Dangerous: true,
-			Command: "migrate factor --abort", Effect: "aborts the running or the next change of factor",
+			Command: "migrate replication-factor --abort", Effect: "aborts the running or the next change of factor",
 		},
 		{
 			Key: MigrateLegacyRPCSecret, Kind: KindCluster, Value: onlyTrue(), Life: Work,
