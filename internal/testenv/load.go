@@ -1,0 +1,229 @@
+package testenv
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// OperatorNamespace holds the operator's Deployment, Pod and Lease in every recording.
+const OperatorNamespace = "garage-operator-system"
+
+var (
+	timePattern       = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d`)
+	uidPattern        = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+	generationPattern = regexp.MustCompile(`"(observed|cluster|garageNode)Generation":(\d+)`)
+)
+
+// State is a recording on the server. The embedded Namespace holds its Garage objects.
+type State struct {
+	*Namespace
+	Operator *Namespace // shared with other tests, unless loaded by LoadAlone
+}
+
+// Load puts a recorded state, given by name ("pod-down") or by path, into a
+// fresh namespace until the test ends. Status is kept, UIDs are rewritten and
+// times move up to now. The server sets creation times and generations anew.
+//
+// The plugin finds the operator cluster-wide, so parallel tests whose
+// recordings differ in its release or health take turns.
+func Load(t testing.TB, recording string) *State {
+	t.Helper()
+	return load(t, recording, false)
+}
+
+// LoadAlone is Load with no other recording on the server, and with the
+// recorded namespace's own name. Use it to test -A or to change the operator.
+func LoadAlone(t testing.TB, recording string) *State {
+	t.Helper()
+	return load(t, recording, true)
+}
+
+func load(t testing.TB, recording string, alone bool) *State {
+	t.Helper()
+	if filepath.Ext(recording) == "" {
+		recording = Recording(t, recording)
+	}
+	s, text := Start(t), ReadFile(t, recording)
+	objects, err := decodeObjects(text)
+	must(t, err)
+	// Of two GarageNodes the older may own the newer.
+	slices.SortStableFunc(objects, func(a, b *unstructured.Unstructured) int {
+		return cmp.Or(kindIndex(a.GetKind())-kindIndex(b.GetKind()), a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time))
+	})
+	byNamespace := map[string][]*unstructured.Unstructured{}
+	for _, o := range objects {
+		byNamespace[o.GetNamespace()] = append(byNamespace[o.GetNamespace()], o)
+	}
+	operator, clusterWide := byNamespace[OperatorNamespace], byNamespace[""]
+	delete(byNamespace, OperatorNamespace)
+	delete(byNamespace, "")
+	if len(byNamespace) != 1 {
+		t.Fatalf("%s holds %d namespaces besides the operator's, want 1", recording, len(byNamespace))
+	}
+	recorded := slices.Collect(maps.Keys(byNamespace))[0]
+
+	name, turn := recorded, s.freshName("alone")
+	if !alone {
+		name, turn = s.freshName(recorded), describeOperator(operator)
+	}
+	l := loader{
+		t: t, newest: slices.Max(timePattern.FindAllString(string(text), -1)), uids: map[string]string{},
+		mention: regexp.MustCompile(`(amespace\\*":\\*")` + recorded + `(\\*")|(\.)` + recorded + `(\.svc)|([":])` + recorded + `(/)`),
+		renamed: "${1}${3}${5}" + name + "${2}${4}${6}",
+	}
+	state := &State{}
+	state.Operator = s.operator.take(t, turn, func() *Namespace {
+		n := s.namespace(t, OperatorNamespace)
+		l.put(n, operator)
+		return n
+	})
+	state.Namespace = s.namespace(t, name)
+	t.Cleanup(state.empty)
+	if alone {
+		l.put(state.Namespace, clusterWide)
+	}
+	l.put(state.Namespace, byNamespace[recorded])
+	return state
+}
+
+// describeOperator gives the same text for recordings that can share one operator.
+func describeOperator(objects []*unstructured.Unstructured) string {
+	var description []any
+	for _, o := range objects {
+		if o.GetKind() == "Pod" {
+			containers, _, _ := unstructured.NestedSlice(o.Object, "status", "containerStatuses")
+			for _, container := range containers {
+				status := container.(map[string]any)
+				description = append(description, filepath.Base(fmt.Sprint(status["image"])), status["ready"])
+			}
+		}
+	}
+	return fmt.Sprint(len(objects) > 0, description)
+}
+
+// operatorSlot lets tests that want the same operator share it, while the others wait.
+type operatorSlot struct {
+	mu        sync.Mutex
+	turn      string
+	holders   []string // test names
+	vacated   chan struct{}
+	namespace *Namespace
+}
+
+func (o *operatorSlot) take(t testing.TB, turn string, install func() *Namespace) *Namespace {
+	t.Helper()
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for len(o.holders) > 0 && o.turn != turn {
+		for _, holder := range o.holders {
+			if strings.HasPrefix(t.Name()+"/", holder+"/") {
+				t.Fatalf("%s has already loaded a recording that excludes this one: give each its own subtest", holder)
+			}
+		}
+		vacated := o.vacated
+		o.mu.Unlock()
+		<-vacated
+		o.mu.Lock()
+	}
+	if len(o.holders) == 0 {
+		o.turn, o.vacated, o.namespace = turn, make(chan struct{}), install()
+	}
+	o.holders = append(o.holders, t.Name())
+	own := *o.namespace
+	own.t = t
+	t.Cleanup(func() {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		i := slices.Index(o.holders, t.Name())
+		if o.holders = slices.Delete(o.holders, i, i+1); len(o.holders) == 0 {
+			close(o.vacated)
+			own.empty()
+		}
+	})
+	return &own
+}
+
+// loader rewrites recorded objects as JSON text, since UIDs, times and the
+// namespace also appear inside annotations and messages.
+type loader struct {
+	t       testing.TB
+	newest  string
+	shift   time.Duration
+	uids    map[string]string
+	mention *regexp.Regexp
+	renamed string
+}
+
+func (l *loader) put(n *Namespace, objects []*unstructured.Unstructured) {
+	l.t.Helper()
+	l.shift = time.Now().Truncate(time.Second).Sub(l.parseTime(l.newest))
+	running := slices.ContainsFunc(objects, func(o *unstructured.Unstructured) bool { return o.GetKind() == "Pod" })
+	made := make([]*unstructured.Unstructured, len(objects))
+	for i, recorded := range objects {
+		o := l.rewrite(recorded)
+		for _, field := range []string{"uid", "resourceVersion", "deletionTimestamp", "deletionGracePeriodSeconds", "managedFields"} {
+			unstructured.RemoveNestedField(o.Object, "metadata", field)
+		}
+		switch spec, _ := o.Object["spec"].(map[string]any); {
+		case o.GetKind() == "Service" && spec["clusterIP"] != "None":
+			delete(spec, "clusterIP")
+			delete(spec, "clusterIPs")
+		case o.GetKind() == "Lease" && running:
+			spec["leaseDurationSeconds"] = 86400 // nothing here renews it
+		}
+		made[i] = n.create(o)
+		l.uids[string(recorded.GetUID())] = string(made[i].GetUID())
+	}
+	// Status comes last, because it can name objects made after its own.
+	for i, recorded := range objects {
+		o := l.rewrite(recorded)
+		if status, ok := o.Object["status"]; ok && o.GetKind() != "Service" {
+			n.putStatus(made[i], status)
+		}
+		// Whoever creates a field becomes its manager, so the recorded managers need a write of their own.
+		if managers := o.GetManagedFields(); len(managers) > 0 && strings.HasPrefix(o.GetAPIVersion(), garageGroup) {
+			patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"managedFields": managers}})
+			must(l.t, err)
+			n.Patch(o.GetKind(), o.GetName(), string(patch))
+		}
+	}
+}
+
+func (l *loader) rewrite(recorded *unstructured.Unstructured) *unstructured.Unstructured {
+	encoded, err := recorded.MarshalJSON()
+	must(l.t, err)
+	text := l.mention.ReplaceAllString(string(encoded), l.renamed)
+	text = uidPattern.ReplaceAllStringFunc(text, func(uid string) string { return cmp.Or(l.uids[uid], uid) })
+	text = timePattern.ReplaceAllStringFunc(text, func(at string) string { return l.parseTime(at).Add(l.shift).Format(timeLayout) })
+	// A new object is at generation 1: current stays current, and behind stays behind.
+	text = generationPattern.ReplaceAllStringFunc(text, func(field string) string {
+		key, value, _ := strings.Cut(field, ":")
+		if seen, _ := strconv.ParseInt(value, 10, 64); key == `"observedGeneration"` && seen < recorded.GetGeneration() {
+			return key + ":0"
+		}
+		return key + ":1"
+	})
+	o := &unstructured.Unstructured{}
+	must(l.t, o.UnmarshalJSON([]byte(text)))
+	return o
+}
+
+const timeLayout = "2006-01-02T15:04:05"
+
+func (l *loader) parseTime(text string) time.Time {
+	at, err := time.Parse(timeLayout, text)
+	must(l.t, err)
+	return at
+}
