@@ -1,0 +1,120 @@
+package logs
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"iter"
+	"strings"
+	"time"
+
+	"github.com/kubectl-garage/kubectl-garage/internal/podio"
+)
+
+// reader reads one source, and remembers how far, so that opening it again repeats no line.
+type reader struct {
+	Source
+	open   Opener
+	last   time.Time
+	atLast int // lines read that bear the time last
+}
+
+// lines yields what the log holds beyond what was read before. An error is the last item.
+func (r *reader) lines(ctx context.Context, options podio.LogOptions) iter.Seq2[Line, error] {
+	return func(yield func(Line, error) bool) {
+		options.Timestamps = true
+		if r.atLast > 0 {
+			options.Tail, options.SinceTime = nil, r.last
+		}
+		stream, err := r.open(ctx, r.Container, options)
+		if err != nil {
+			yield(Line{}, err)
+			return
+		}
+		defer stream.Close()
+		resume, repeats := r.last, r.atLast
+		line := Line{Source: r.Name}
+		for in := bufio.NewReaderSize(stream, 64<<10); ; {
+			text, err := in.ReadString('\n')
+			// Half a line before a broken connection comes again, whole, with the next one.
+			if err != nil && (text == "" || !errors.Is(err, io.EOF)) {
+				if !errors.Is(err, io.EOF) {
+					yield(Line{}, err)
+				}
+				return
+			}
+			line.read(text)
+			if repeats > 0 && !line.Time.After(resume) {
+				if line.Time.Equal(resume) {
+					repeats--
+				}
+				continue
+			}
+			repeats = 0
+			if !line.Time.Equal(r.last) {
+				r.last, r.atLast = line.Time, 0
+			}
+			r.atLast++
+			if (r.Keep == nil || r.Keep(line.Text)) && !yield(line, nil) {
+				return
+			}
+		}
+	}
+}
+
+// backlog yields what has been written so far, with the tail counted after the source's filter.
+func (r *reader) backlog(ctx context.Context, options podio.LogOptions) iter.Seq2[Line, error] {
+	if options.Tail == nil {
+		return r.lines(ctx, options)
+	}
+	tail := *options.Tail
+	// Even for a tail of none, the last line marks where to follow from.
+	options.Tail = new(max(tail, 1))
+	if r.Keep != nil {
+		options.Tail = nil
+	}
+	return func(yield func(Line, error) bool) {
+		var kept []Line
+		for line, err := range r.lines(ctx, options) {
+			if err != nil {
+				yield(line, err)
+				return
+			}
+			kept = append(kept, line)
+			kept = kept[max(0, len(kept)-tail):]
+		}
+		for _, line := range kept {
+			if !yield(line, nil) {
+				return
+			}
+		}
+	}
+}
+
+// read takes the next line of the same log. One that bears no time keeps that of the line before.
+func (l *Line) read(raw string) {
+	l.Text = stripColours(strings.TrimRight(raw, "\r\n"))
+	first, rest, _ := strings.Cut(l.Text, " ")
+	if at, err := time.Parse(time.RFC3339Nano, first); err == nil {
+		l.Time, l.Text = at, rest
+	}
+}
+
+// stripColours removes the colours that Garage writes even when no terminal is attached.
+func stripColours(text string) string {
+	const escape = "\x1b["
+	before, after, found := strings.Cut(text, escape)
+	if !found {
+		return text
+	}
+	plain := append(make([]byte, 0, len(text)), before...)
+	for part := range strings.SplitSeq(after, escape) {
+		if rest, isColour := strings.CutPrefix(strings.TrimLeft(part, "0123456789;"), "m"); isColour {
+			plain = append(plain, rest...)
+		} else {
+			plain = append(append(plain, escape...), part...)
+		}
+	}
+	return string(plain)
+}
