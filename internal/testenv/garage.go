@@ -55,6 +55,13 @@ type GarageNode struct {
 // each in layout version 1, and its replication factor is their number, at most 3.
 func StartGarage(t testing.TB, nodes int) *Garage {
 	t.Helper()
+	return StartGarageWithFactor(t, nodes, min(nodes, 3))
+}
+
+// StartGarageWithFactor is StartGarage with a chosen replication factor.
+// With fewer nodes than that, the cluster has no layout.
+func StartGarageWithFactor(t testing.TB, nodes, factor int) *Garage {
+	t.Helper()
 	g := &Garage{Token: rand.Text(), Region: "garage", t: t}
 	addresses, err := freeAddresses(3 * nodes)
 	must(t, err)
@@ -66,7 +73,7 @@ func StartGarage(t testing.TB, nodes int) *Garage {
 			Zone: fmt.Sprintf("zone-%c", 'a'+i), AdminURL: "http://" + admin, S3URL: "http://" + s3,
 			ConfigFile: filepath.Join(dir, "garage.toml"), cluster: g, rpcAddress: rpc,
 		}
-		config := fmt.Appendf(nil, garageConfig, filepath.Join(dir, "meta"), filepath.Join(dir, "data"), min(nodes, 3), rpcSecret, rpc, g.Region, s3, admin, g.Token)
+		config := fmt.Appendf(nil, garageConfig, filepath.Join(dir, "meta"), filepath.Join(dir, "data"), factor, rpcSecret, rpc, g.Region, s3, admin, g.Token)
 		must(t, os.WriteFile(node.ConfigFile, config, 0o600))
 		t.Cleanup(node.Stop)
 		node.Start()
@@ -74,6 +81,9 @@ func StartGarage(t testing.TB, nodes int) *Garage {
 		roles = append(roles, map[string]any{"id": node.ID, "zone": node.Zone, "capacity": 1e9, "tags": []string{}})
 	}
 	g.AdminURL, g.S3URL = g.Nodes[0].AdminURL, g.Nodes[0].S3URL
+	if nodes < factor {
+		return g
+	}
 	g.Call("UpdateClusterLayout", map[string]any{"roles": roles}, nil)
 	g.Call("ApplyClusterLayout", map[string]any{"version": 1}, nil)
 	for _, node := range g.Nodes {
