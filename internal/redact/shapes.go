@@ -1,0 +1,152 @@
+package redact
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+const (
+	// quote also matches the escaped quotes of JSON inside JSON.
+	quote          = `\\*["']`
+	credentialName = `(?i)(?:(?:secret[ _-]?(?:access)?|private|api)[ _-]?key|secret|token|passw(?:or)?d|passphrase|credentials|signature)`
+	quotedValue    = `(?:"""\s*((?s:.*?))\s*"""|'''\s*((?s:.*?))\s*'''|\\+"([^"\\\n]+)|"((?:[^"\\\n]|\\.)+)|'([^'\n]+))`
+	bareValue      = `([^\s"'\\,;&(){}\[\]]+)`
+)
+
+// shape finds a credential by what stands around it. The first group that matched is the credential.
+type shape struct {
+	hints   []string // the pattern is slow, so it runs only on text with one of these, in lower case
+	pattern *regexp.Regexp
+	// prose marks a pattern that also fits a sentence, as in "cannot read token: connection refused".
+	prose bool
+}
+
+var shapes = sync.OnceValue(func() []shape {
+	named := []string{"secret", "token", "passw", "passphrase", "credentials", "signature", "key"}
+	// An environment variable, as JSON, YAML and Go print it, has "value" between its name and its value.
+	name := credentialName + `(?:` + quote + `)?(?:[\s,]+(?:` + quote + `)?value(?:` + quote + `)?)?`
+	return []shape{
+		{hints: []string{"private key"}, pattern: regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----(.+?)(?:-----END|$)`)},
+		{hints: []string{"://"}, pattern: regexp.MustCompile(`://[^\s/:@"]*:([^\s/@"]+)@`)},
+		{hints: []string{"bearer ", "basic "}, pattern: regexp.MustCompile(`(?i)\b(?:bearer|basic) +` + bareValue), prose: true},
+		{hints: named, pattern: regexp.MustCompile(name + `[ \t]*[=:][ \t]*(?:` + quotedValue + `)`)},
+		{hints: named, pattern: regexp.MustCompile(name + `[ \t]*=[ \t]*` + bareValue)},
+		{hints: named, pattern: regexp.MustCompile(name + `(?:[ \t]*:[ \t]*|[ \t]+(?:is[ \t]+)?)(?:` + quote + `)?` + bareValue), prose: true},
+	}
+})
+
+// replaceShaped passes each credential that a shape finds through replace.
+func (r *Redactor) replaceShaped(s string, replace func(string) string) string {
+	lower := strings.ToLower(s)
+	for _, shape := range shapes() {
+		if !containsAny(lower, shape.hints) {
+			continue
+		}
+		var out strings.Builder
+		done := 0
+		for _, match := range shape.pattern.FindAllStringSubmatchIndex(s, -1) {
+			group := 2
+			for match[group] < 0 {
+				group += 2
+			}
+			start, end := match[group], match[group+1]
+			if value := s[start:end]; !r.isPublic(value) && (!shape.prose || !isWord(value)) {
+				out.WriteString(s[done:start] + replace(value))
+				done = end
+			}
+		}
+		s = out.String() + s[done:]
+	}
+	return s
+}
+
+// learnAssignments picks the credentials out of a configuration file, so that they are also found where nothing names them.
+func (r *Redactor) learnAssignments(text string) {
+	r.replaceShaped(text, func(value string) string {
+		if len(value) >= minCredential {
+			r.secrets[value] = true
+		}
+		return value
+	})
+}
+
+func (r *Redactor) hideShapes(s string) string {
+	var out strings.Builder
+	for line := range strings.Lines(r.replaceShaped(s, r.placeholder)) {
+		out.WriteString(r.hideRandom(line))
+	}
+	return out.String()
+}
+
+var randomRun = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:sha256:)?[\w+/-]{32,}={0,2}@?`) })
+var hexRun = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[[:xdigit:]]{48,}`) })
+
+// hideRandom hides long random-looking words. An RPC secret, an S3 secret key and a node ID all are 64 hex digits, so
+// only those known to be IDs are kept.
+func (r *Redactor) hideRandom(s string) string {
+	if len(s) < 32 {
+		return s
+	}
+	return randomRun().ReplaceAllStringFunc(s, func(run string) string {
+		if strings.HasPrefix(run, "sha256:") || strings.HasSuffix(run, "@") && isHexKey(run[:len(run)-1]) {
+			return run // an image digest, or the ID in a peer's address
+		}
+		if isBase64(run) && !r.public[run] {
+			return r.placeholder(run)
+		}
+		return hexRun().ReplaceAllStringFunc(run, func(digits string) string {
+			if r.public[digits] {
+				return digits
+			}
+			return r.placeholder(digits)
+		})
+	})
+}
+
+// isBase64 tells encoded bytes from a long path or identifier by how often the kind of character changes.
+func isBase64(run string) bool {
+	var upper, lower, changes int
+	previous := 'a'
+	for _, c := range strings.ReplaceAll(run, Marker, "") {
+		switch {
+		case unicode.IsUpper(c):
+			upper, c = upper+1, 'A'
+		case unicode.IsLower(c):
+			lower, c = lower+1, 'a'
+		default:
+			c = '0'
+		}
+		if c != previous {
+			changes++
+		}
+		previous = c
+	}
+	return upper*6 >= len(run) && lower*6 >= len(run) && changes*5 >= len(run)*2
+}
+
+// isPublic accepts a name, also as namespace/name:key, and what is no secret under any name.
+func (r *Redactor) isPublic(value string) bool {
+	if value == "" || value == "true" || value == "false" || strings.HasPrefix(value, Marker) {
+		return true
+	}
+	first, rest, qualified := strings.Cut(strings.TrimRight(value, ":."), "/")
+	name, _, _ := strings.Cut(rest, ":")
+	return r.public[first] && (!qualified || r.public[name])
+}
+
+// isWord reports whether value could be a word of a sentence rather than a credential.
+func isWord(value string) bool {
+	value = strings.TrimRight(value, ":.")
+	return len(value) < 8 || len(value) < 20 && !strings.ContainsAny(value, "0123456789")
+}
+
+func containsAny(s string, parts []string) bool {
+	for _, part := range parts {
+		if strings.Contains(s, part) {
+			return true
+		}
+	}
+	return false
+}
