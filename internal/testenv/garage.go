@@ -84,18 +84,26 @@ func StartGarageWithFactor(t testing.TB, nodes, factor int) *Garage {
 	if nodes < factor {
 		return g
 	}
+	// A node that misses the layout's broadcast would learn of it only ten seconds later.
+	g.awaitAll("connectedNodes")
 	g.Call("UpdateClusterLayout", map[string]any{"roles": roles}, nil)
 	g.Call("ApplyClusterLayout", map[string]any{"version": 1}, nil)
+	g.awaitAll("storageNodesUp")
+	return g
+}
+
+// awaitAll waits until a counter in every node's health report counts all the nodes.
+func (g *Garage) awaitAll(counter string) {
+	g.t.Helper()
 	for _, node := range g.Nodes {
-		must(t, node.process.await(func() error {
-			var health struct{ StorageNodesUp int }
-			if err := node.call("GetClusterHealth", nil, &health); err != nil || health.StorageNodesUp == nodes {
+		must(g.t, node.process.await(func() error {
+			var health map[string]any
+			if err := node.call("GetClusterHealth", nil, &health); err != nil || health[counter] == float64(len(g.Nodes)) {
 				return err
 			}
-			return fmt.Errorf("%d of %d nodes are up", health.StorageNodesUp, nodes)
+			return fmt.Errorf("%s is %v of %d", counter, health[counter], len(g.Nodes))
 		}))
 	}
-	return g
 }
 
 // Call uses the first node's Admin API: a GET of /v2/endpoint, or a POST when
