@@ -55,37 +55,11 @@ type GarageNode struct {
 // each in layout version 1, and its replication factor is their number, at most 3.
 func StartGarage(t testing.TB, nodes int) *Garage {
 	t.Helper()
-	return StartGarageWithFactor(t, nodes, min(nodes, 3))
-}
-
-// StartGarageWithFactor is StartGarage with a chosen replication factor.
-// With fewer nodes than that, the cluster has no layout.
-func StartGarageWithFactor(t testing.TB, nodes, factor int) *Garage {
-	t.Helper()
-	g := &Garage{Token: rand.Text(), Region: "garage", t: t}
-	addresses, err := freeAddresses(3 * nodes)
-	must(t, err)
-	rpcSecret := sha256.Sum256([]byte(rand.Text()))
+	g := StartGarageWithoutLayout(t, nodes, min(nodes, 3))
 	var roles []map[string]any
-	for i := range nodes {
-		dir, rpc, s3, admin := t.TempDir(), addresses[3*i], addresses[3*i+1], addresses[3*i+2]
-		node := &GarageNode{
-			Zone: fmt.Sprintf("zone-%c", 'a'+i), AdminURL: "http://" + admin, S3URL: "http://" + s3,
-			ConfigFile: filepath.Join(dir, "garage.toml"), cluster: g, rpcAddress: rpc,
-		}
-		config := fmt.Appendf(nil, garageConfig, filepath.Join(dir, "meta"), filepath.Join(dir, "data"), factor, rpcSecret, rpc, g.Region, s3, admin, g.Token)
-		must(t, os.WriteFile(node.ConfigFile, config, 0o600))
-		t.Cleanup(node.Stop)
-		node.Start()
-		g.Nodes = append(g.Nodes, node)
+	for _, node := range g.Nodes {
 		roles = append(roles, map[string]any{"id": node.ID, "zone": node.Zone, "capacity": 1e9, "tags": []string{}})
 	}
-	g.AdminURL, g.S3URL = g.Nodes[0].AdminURL, g.Nodes[0].S3URL
-	if nodes < factor {
-		return g
-	}
-	// A node that misses the layout's broadcast would learn of it only ten seconds later.
-	g.awaitAll("connectedNodes")
 	g.Call("UpdateClusterLayout", map[string]any{"roles": roles}, nil)
 	g.Call("ApplyClusterLayout", map[string]any{"version": 1}, nil)
 	g.awaitAll("storageNodesUp")
@@ -104,6 +78,29 @@ func (g *Garage) awaitAll(counter string) {
 			return fmt.Errorf("%s is %v of %d", counter, health[counter], len(g.Nodes))
 		}))
 	}
+}
+
+// StartGarageWithoutLayout runs connected nodes that have no roles yet.
+func StartGarageWithoutLayout(t testing.TB, nodes, factor int) *Garage {
+	t.Helper()
+	g := &Garage{Token: rand.Text(), Region: "garage", t: t}
+	addresses, err := freeAddresses(3 * nodes)
+	must(t, err)
+	rpcSecret := sha256.Sum256([]byte(rand.Text()))
+	for i := range nodes {
+		dir, rpc, s3, admin := t.TempDir(), addresses[3*i], addresses[3*i+1], addresses[3*i+2]
+		node := &GarageNode{
+			Zone: fmt.Sprintf("zone-%c", 'a'+i), AdminURL: "http://" + admin, S3URL: "http://" + s3,
+			ConfigFile: filepath.Join(dir, "garage.toml"), cluster: g, rpcAddress: rpc,
+		}
+		config := fmt.Appendf(nil, garageConfig, filepath.Join(dir, "meta"), filepath.Join(dir, "data"), factor, rpcSecret, rpc, g.Region, s3, admin, g.Token)
+		must(t, os.WriteFile(node.ConfigFile, config, 0o600))
+		t.Cleanup(node.Stop)
+		node.Start()
+		g.Nodes = append(g.Nodes, node)
+	}
+	g.AdminURL, g.S3URL = g.Nodes[0].AdminURL, g.Nodes[0].S3URL
+	return g
 }
 
 // Call uses the first node's Admin API: a GET of /v2/endpoint, or a POST when
