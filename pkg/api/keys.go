@@ -1,0 +1,73 @@
+// Package api is the plugin's reading of the operator's API: small structs with
+// the fields we use, and every label, condition and message fragment spelled once.
+// These structs are never written back, so fields they lack are never lost.
+package api
+
+// Group is the operator's API group.
+const Group = "garage.rajsingh.info"
+
+const prefix = Group + "/"
+
+// Kinds.
+const (
+	KindCluster = "GarageCluster"
+	KindNode    = "GarageNode"
+	KindBucket  = "GarageBucket"
+	KindKey     = "GarageKey"
+)
+
+// Labels.
+const (
+	LabelCluster      = prefix + "cluster"
+	LabelNode         = prefix + "node"
+	LabelTier         = prefix + "tier"
+	LabelAutoSlot     = prefix + "auto-node-slot"
+	LabelCycleSibling = prefix + "cycle-sibling"
+	LabelPool         = prefix + "node-local-pool"
+	LabelName         = "app.kubernetes.io/name"
+	LabelInstance     = "app.kubernetes.io/instance"
+	LabelManagedBy    = "app.kubernetes.io/managed-by"
+)
+
+// Values of labels.
+const (
+	TierStorage = "storage"
+	TierGateway = "gateway"
+	// ManagedByOperator marks the GarageNodes that the operator generates.
+	ManagedByOperator = "operator"
+	// OperatorName names the operator's own workload, and manages the Pods and claims it makes.
+	OperatorName = "garage-operator"
+)
+
+// Annotations in which the operator keeps state. Requests are in package annotate.
+const (
+	AnnotationRPCFingerprint    = prefix + "rpc-identity-sha256"
+	AnnotationCredentialsSecret = prefix + "static-credentials-secret"
+	AnnotationLastApplied       = "kubectl.kubernetes.io/last-applied-configuration"
+)
+
+// Plugin is our field manager, and the value of LabelManagedBy on what we create.
+const Plugin = "kubectl-garage"
+
+// PluginPrefix starts the plugin's own annotations and labels.
+const PluginPrefix = Plugin + "/"
+
+// Names the operator gives to things.
+const (
+	OperatorLease     = "150a9873." + Group
+	OperatorContainer = "manager"
+	GarageContainer   = "garage"
+	RPCSecretKey      = "rpc-secret"
+	AdminTokenKey     = "admin-token"
+)
+
+// Phases of clusters, nodes, buckets and keys.
+const (
+	PhaseRunning = "Running"
+	PhaseReady   = "Ready"
+	PhasePending = "Pending"
+	PhaseFailed  = "Failed"
+)
+
+// True is the only value that most request annotations accept.
+const True = "true"

@@ -1,0 +1,89 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
+	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
+	"github.com/kubectl-garage/kubectl-garage/pkg/quorum"
+)
+
+// Verdict is a cluster's state in one word.
+type Verdict string
+
+// Verdicts.
+const (
+	Healthy Verdict = "Healthy"
+	// Working is an operation that is going well, or a cluster that is starting.
+	Working Verdict = "Working"
+	// Degraded has a member down and still takes writes.
+	Degraded Verdict = "Degraded"
+	// Blocked has every member up, but the operator cannot go on.
+	Blocked     Verdict = "Blocked"
+	Unavailable Verdict = "Unavailable"
+	Unknown     Verdict = "Unknown"
+)
+
+// Conclude returns the verdict and the sentence that goes with it.
+func Conclude(c *inspect.Cluster, findings []Finding) (Verdict, string) {
+	s := &Subject{Cluster: c, Findings: findings}
+	writes := Writes(c)
+	serving := map[quorum.Answer]string{
+		quorum.Yes: "serving", quorum.No: "not taking writes", quorum.MayLose: "some writes may fail", quorum.Unknown: "whether it serves is unknown",
+	}[writes]
+	memberFault := slices.ContainsFunc(memberChecks(), func(check Check) bool { return s.Found(check.ID) })
+	running := slices.ContainsFunc(c.Members, func(m *inspect.Member) bool { return m.Assess().State != inspect.Down })
+	switch {
+	case s.explained() && !running && c.Shape() != api.ShapeHandle && inspect.Pods.Known(c.Snapshot):
+		return Unavailable, "no Garage process runs"
+	case s.explained() && writes == quorum.No:
+		return Unavailable, "quorum is lost, so writes fail"
+	case s.Found("connection-failed", "store-missing"):
+		return Unavailable, "it cannot reach its store"
+	case memberFault && writes == quorum.Yes && !survivesOneMore(c):
+		return Degraded, "serving, but one more node down stops writes"
+	case s.Found("pvc-pending", "claim-refused") && len(c.OutIDs()) == 0:
+		return Degraded, serving + ", but a new node cannot start"
+	case memberFault:
+		return Degraded, serving + ", with a node out"
+	case s.Found("operator-down"):
+		return Blocked, serving + ", but the operator is down"
+	case s.explained():
+		return Blocked, serving + ", but the operator cannot go on"
+	case c.Shape() == api.ShapeHandle && c.Store == c && c.Live() == nil:
+		return Unknown, "a handle shows only whether the operator reaches its store; --live asks Garage"
+	case c.Live() == nil && !inspect.Pods.Known(c.Snapshot):
+		return Unknown, "its Pods could not be read, and the operator's status alone can be wrong"
+	}
+	for _, work := range c.Work() {
+		if work.Kind != inspect.WorkRequest && work.Kind != inspect.WorkSuspension {
+			return Working, serving + ", with a " + string(work.Kind) + " under way"
+		}
+	}
+	health := freshHealth(c)
+	changing := slices.ContainsFunc(c.Members, func(m *inspect.Member) bool {
+		state := m.Assess().State
+		return state != inspect.Up && state != inspect.StateUnknown
+	})
+	switch {
+	case changing || (health != nil && !health.Full() && cmp.Or(c.Store, c).Settling()):
+		return Working, serving + ", while its nodes change"
+	case len(c.Members) == 0 && c.Shape() != api.ShapeHandle:
+		return Working, "it has no nodes yet"
+	case writes != quorum.Yes || s.Found("object-unreadable") ||
+		slices.ContainsFunc(c.Members, func(m *inspect.Member) bool { return m.Assess().State == inspect.StateUnknown }):
+		return Unknown, "no fault is seen, but not every node could be judged; --live asks Garage"
+	case c.Shape() == api.ShapeHandle:
+		return Healthy, "its store is serving"
+	}
+	return Healthy, "serving, with every node up"
+}
+
+func survivesOneMore(c *inspect.Cluster) bool {
+	layout, complete := c.Layout()
+	out := c.OutIDs()
+	return !complete || len(out) == 0 || !slices.ContainsFunc(layout.Storage(), func(role quorum.Role) bool {
+		return layout.Survives(append(slices.Clone(out), role.ID)...).Writes == quorum.No
+	})
+}

@@ -1,0 +1,109 @@
+// Package cmd is the command line: flags, help and completion. It decides nothing.
+package cmd
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"github.com/kubectl-garage/kubectl-garage/internal/exit"
+	"github.com/kubectl-garage/kubectl-garage/internal/render"
+)
+
+// Run executes one command line and returns its exit code.
+func Run(ctx context.Context, version string, args []string, streams genericiooptions.IOStreams) int {
+	err := New(version, args, streams).ExecuteContext(ctx)
+	code, unprinted := exit.Of(err)
+	if unprinted {
+		p := &render.Printer{Out: streams.ErrOut}
+		prefix := "error: "
+		for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
+			p.Line("%s%s", prefix, line)
+			prefix = "  "
+		}
+	}
+	return int(code)
+}
+
+// New returns the root command, set to run args.
+func New(version string, args []string, streams genericiooptions.IOStreams) *cobra.Command {
+	root := parent("garage", "Look after Garage clusters run by garage-operator")
+	root.Long = `Tells the truth about a Garage cluster, and turns each of garage-operator's
+runbooks into one checked command that resumes when run again.
+
+Exit codes: 0 fine or done, 1 a problem was found, 2 could not run,
+3 refused with nothing changed, 4 still in progress.`
+	root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl garage"}
+	root.SilenceUsage, root.SilenceErrors, root.DisableAutoGenTag = true, true, true
+	root.CompletionOptions.DisableDefaultCmd = true
+	root.SetArgs(append([]string{}, args...))
+	root.SetIn(streams.In)
+	root.SetOut(streams.Out)
+	root.SetErr(streams.ErrOut)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+
+	a := newApp(root, version, args, streams)
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	group("Look",
+		a.statusCommand(),
+		a.nodesCommand(),
+		a.layoutCommand(),
+		a.conditionsCommand(),
+	)
+	group("Nodes",
+		parent("cycle", "Replace a node with a fresh copy of itself", a.cycleNodeCommand()),
+	)
+	group("Upgrade",
+		parent("migrate", "Carry out one of the operator's migrations",
+			a.migrateRPCSecretCommand(),
+		),
+	)
+	root.AddCommand(
+		a.versionCommand(),
+		a.completionCommand(),
+		optionsCommand(root),
+	)
+	return root
+}
+
+// parent is a command that only holds others. A missing or unknown one is a usage error, not help.
+func parent(use, short string, children ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.ArbitraryArgs, SuggestionsMinimumDistance: 2}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) > 0 && len(cmd.SuggestionsFor(args[0])) > 0:
+			return fmt.Errorf("unknown command %q; did you mean %s %s?", args[0], cmd.CommandPath(), cmd.SuggestionsFor(args[0])[0])
+		case len(args) > 0:
+			return fmt.Errorf("unknown command %q; see %s --help", args[0], cmd.CommandPath())
+		case !cmd.HasParent():
+			return cmd.Help()
+		}
+		cmd.PrintErr(cmd.UsageString())
+		return exit.CannotRun
+	}
+	cmd.AddCommand(children...)
+	return cmd
+}
+
+// optionsCommand keeps kubectl's thirty flags out of every other command's help, as kubectl does.
+func optionsCommand(root *cobra.Command) *cobra.Command {
+	template := root.UsageTemplate()
+	global, rest := strings.Index(template, "{{if .HasAvailableInheritedFlags}}"), strings.Index(template, "{{if .HasHelpSubCommands}}")
+	root.SetUsageTemplate(strings.Replace(template[:global], "{{if .HasAvailableLocalFlags}}", "{{if and .HasParent .HasAvailableLocalFlags}}", 1) +
+		"\n\nUse \"kubectl garage options\" for the flags of every command, such as -n and --context." + template[rest:])
+	return &cobra.Command{
+		Use: "options", Short: "List the flags that every command takes", Args: cobra.NoArgs,
+		Run: func(cmd *cobra.Command, _ []string) { cmd.Print(root.PersistentFlags().FlagUsages()) },
+	}
+}

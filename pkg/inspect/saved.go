@@ -1,0 +1,161 @@
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
+)
+
+// Saved is a state kept in a file.
+type Saved struct {
+	// Taken is when the state was saved: the newest time in it, unless the file says.
+	Taken time.Time
+	// Live holds the readings of Garage that the file has, by cluster.
+	Live map[api.Ref]*Live
+
+	// objects has an entry for every kind that the file is known to have listed.
+	objects map[schema.GroupKind][]savedObject
+}
+
+type savedObject struct {
+	version, namespace, name string
+	labels                   labels.Set
+	raw                      []byte
+}
+
+// envelope is what any object, or list of objects, has.
+type envelope struct {
+	APIVersion string           `json:"apiVersion"`
+	Kind       string           `json:"kind"`
+	Items      []jsontext.Value `json:"items"`
+	Metadata   struct {
+		Name          string      `json:"name"`
+		Namespace     string      `json:"namespace"`
+		Labels        labels.Set  `json:"labels"`
+		Created       metav1.Time `json:"creationTimestamp"`
+		ManagedFields []struct {
+			Time metav1.Time `json:"time"`
+		} `json:"managedFields"`
+	} `json:"metadata"`
+	Spec struct {
+		Renewed metav1.Time `json:"renewTime"`
+	} `json:"spec"`
+	Status struct {
+		LastSeen   metav1.Time `json:"lastSeen"`
+		Conditions []struct {
+			Changed metav1.Time `json:"lastTransitionTime"`
+		} `json:"conditions"`
+	} `json:"status"`
+}
+
+// Listed records that a kind was read, so that having none of it means that none existed.
+func (f *Saved) Listed(kind schema.GroupKind) {
+	if f.objects == nil {
+		f.objects = map[schema.GroupKind][]savedObject{}
+	}
+	if _, listed := f.objects[kind]; !listed {
+		f.objects[kind] = nil
+	}
+}
+
+// Add takes the JSON of an object or of a List, and keeps the bytes.
+func (f *Saved) Add(raw []byte) error {
+	var e envelope
+	if err := json.Unmarshal(raw, &e); err != nil && e.Metadata.Name == "" {
+		return fmt.Errorf("not a Kubernetes object: %w", err)
+	}
+	for _, item := range e.Items {
+		if err := f.Add(item); err != nil {
+			return err
+		}
+	}
+	if e.Items != nil {
+		return nil
+	}
+	if e.Kind == "" || e.APIVersion == "" {
+		return fmt.Errorf("not a Kubernetes object: it has no apiVersion and kind")
+	}
+	kind := schema.FromAPIVersionAndKind(e.APIVersion, e.Kind)
+	f.Listed(kind.GroupKind())
+	f.objects[kind.GroupKind()] = append(f.objects[kind.GroupKind()],
+		savedObject{kind.Version, e.Metadata.Namespace, e.Metadata.Name, e.Metadata.Labels, raw})
+
+	// Only times that record something are evidence; deadlines and expiry dates lie ahead.
+	times := []metav1.Time{e.Metadata.Created, e.Spec.Renewed, e.Status.LastSeen}
+	for _, field := range e.Metadata.ManagedFields {
+		times = append(times, field.Time)
+	}
+	for _, condition := range e.Status.Conditions {
+		times = append(times, condition.Changed)
+	}
+	for _, t := range times {
+		if t.After(f.Taken) {
+			f.Taken = t.Time
+		}
+	}
+	return nil
+}
+
+// Extend answers from the file. A kind that the file does not have is a gap, not an empty list.
+func (f *Saved) Extend(_ context.Context, s *Snapshot, queries ...Query) error {
+	s.Now, s.FromFile = f.Taken, true
+	for ref, live := range f.Live {
+		s.Live[ref] = live
+	}
+	for _, a := range s.open(queries) {
+		if a.err = f.answer(a); a.err != nil && a.Collection == Clusters.Collection {
+			return a.err
+		}
+	}
+	return nil
+}
+
+func (f *Saved) of(c *Collection) (objects []savedObject, listed bool) {
+	objects, listed = f.objects[schema.GroupKind{Group: c.Group, Kind: c.Kind}]
+	return objects, listed
+}
+
+func (f *Saved) answer(a *answer) error {
+	target := a.Target()
+	byLabel, labelErr := labels.Parse(target.Labels)
+	byField, fieldErr := fields.ParseSelector(target.Fields)
+	if err := cmp.Or(labelErr, fieldErr); err != nil {
+		return err
+	}
+	objects, listed := f.of(a.Collection)
+	for _, o := range objects {
+		if !a.covers(a.Collection, o.namespace, o.name) || !byLabel.Matches(o.labels) || !byField.Matches(fields.Set{"metadata.name": o.name}) {
+			continue
+		}
+		if a.Collection == Clusters.Collection && o.version != Clusters.Version {
+			return fmt.Errorf("the file has %s at %s; save it with kubectl get %s.%s.%s",
+				Clusters.Object(o.name), o.version, Clusters.Plural, Clusters.Version, api.Group)
+		}
+		a.put(a.Collection.decode(o.raw))
+	}
+	if a.Collection.Everywhere && len(a.objects) == 0 {
+		// The operator has its own namespace, which the file covers only if it has the Lease.
+		leases, _ := f.of(OperatorLeases.Collection)
+		covered := false
+		for _, lease := range leases {
+			covered = covered || lease.name == api.OperatorLease
+		}
+		if !listed || !covered {
+			return fmt.Errorf("the file lacks the operator's %s", a.Collection.Plural)
+		}
+	}
+	if !listed {
+		return fmt.Errorf("the file has no %s", a.Collection.Plural)
+	}
+	return nil
+}

@@ -1,0 +1,193 @@
+package inspect
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubectl-garage/kubectl-garage/internal/render"
+	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
+)
+
+// Obstacle is something in the way, and what to do about it.
+type Obstacle struct {
+	Message string `json:"message"`
+	Remedy  string `json:"remedy,omitempty"`
+}
+
+// Obstaclef makes an Obstacle.
+func Obstaclef(remedy, format string, args ...any) Obstacle {
+	return Obstacle{Message: fmt.Sprintf(format, args...), Remedy: remedy}
+}
+
+// Report is the remedy where none is known: gather what the operator's maintainers will ask for.
+func (c *Cluster) Report() string {
+	return render.Plugin(c.Namespace, "report", c.Name, "--to", c.Name+"-report.tar.gz")
+}
+
+// Command is one of our commands, about this cluster.
+func (c *Cluster) Command(words ...string) string {
+	return render.Plugin(c.Namespace, slices.Insert(words, flagsAt(words), c.Name)...)
+}
+
+func flagsAt(words []string) int {
+	if i := slices.IndexFunc(words, func(word string) bool { return strings.HasPrefix(word, "-") }); i >= 0 {
+		return i
+	}
+	return len(words)
+}
+
+// Command is one of our commands, about this node.
+func (m *Member) Command(verb string, flags ...string) string {
+	return render.Plugin(m.Cluster.Namespace, append([]string{verb, "node", m.Name}, flags...)...)
+}
+
+// Look is the command that shows why the member is not up.
+func (m *Member) Look() string {
+	namespace := m.Cluster.Namespace
+	switch a := m.Assess(); {
+	case a.PendingClaim != nil:
+		return render.Kubectl(namespace, "describe", "pvc", a.PendingClaim.Name)
+	case m.Pod == nil && m.Node == nil:
+		return render.Kubectl(namespace, "describe", "statefulset", m.Cluster.GatewayWorkload())
+	case m.Pod == nil && m.PodName() != "":
+		return render.Kubectl(namespace, "describe", "statefulset", m.Name)
+	case m.Pod == nil:
+		return render.Kubectl(namespace, "describe", m.Object())
+	case a.Crashed:
+		return render.Kubectl(namespace, "logs", m.Pod.Name, "--previous")
+	case PodReady(m.Pod):
+		return render.Kubectl(namespace, "logs", m.Pod.Name)
+	}
+	return render.Kubectl(namespace, "describe", "pod", m.Pod.Name)
+}
+
+// FalselyAuto reports whether a node has Auto's labels without Auto's owner, as a node handed over
+// to Manual has. Its cycle blocks on that only after the sibling has joined.
+func (m *Member) FalselyAuto() *Obstacle {
+	labels := m.Node.Labels
+	if metav1.IsControlledBy(m.Node, m.Cluster) || m.Sibling() || (labels[api.LabelAutoSlot] == "" && labels[api.LabelManagedBy] != api.ManagedByOperator) {
+		return nil
+	}
+	unlabel := []string{"label", m.Object(), api.LabelAutoSlot + "-"}
+	if labels[api.LabelManagedBy] == api.ManagedByOperator {
+		unlabel = append(unlabel, api.LabelManagedBy+"-")
+	}
+	return new(Obstaclef(render.Kubectl(m.Cluster.Namespace, unlabel...),
+		"%s has the labels of an Auto node but the cluster does not own it, which blocks a cycle after the replacement has joined", m.Name))
+}
+
+// CycleStuck says why the node's cycle will never end by itself, or returns nil while it may.
+// The operator reports CycleBlocked in every healthy cycle too.
+func (m *Member) CycleStuck() *Obstacle {
+	c, phase := m.Cluster, m.Node.Status.CyclePhase
+	cycling, sibling := m.Condition(api.Cycling), c.Member(m.Node.SiblingName())
+	switch {
+	case api.Deleting(m.Node):
+		return nil
+	case phase != "" && !m.Requested(annotate.Cycle) && sibling != nil:
+		return new(Obstaclef(fmt.Sprintf("carry on with %s, or give up with %s", m.Command("cycle"), sibling.Command("drain", "--delete")),
+			"the cycle of %s was withdrawn after its replacement %s was created", m.Name, sibling.Name))
+	case phase != "" && m.FalselyAuto() != nil:
+		return m.FalselyAuto()
+	case cycling.Reason == api.ReasonCycleBlocked && api.CycleDeadEnd(cycling.Message) && !api.Mentions(cycling.Message, api.MsgClaimsAuto):
+		return new(Obstaclef(c.Report(), "the operator cannot continue the cycle of %s: %s", m.Name, OperatorSays(cycling)))
+	case phase == api.CycleDraining:
+		return m.DrainStuck()
+	case phase != "" && m.Pod != nil && m.Pod.UID != m.Node.Status.ObservedPodUID:
+		return new(Obstaclef(c.Report(), "the Pod of %s was replaced during its cycle; the operator does not observe a cycling node again, so the cycle cannot continue or be cancelled", m.Name))
+	}
+	return nil
+}
+
+// DrainStuck says why the node's drain will never end by itself, or returns nil while it may.
+func (m *Member) DrainStuck() *Obstacle {
+	c, progress, drain := m.Cluster, m.Condition(api.DrainPrepared), m.OwnDrain()
+	owner := cmp.Or(c.Owner, c)
+	switch {
+	case api.Deleting(m.Node) || m.Prepared():
+		return nil
+	case drain == nil && api.Mentions(progress.Message, api.MsgRemovalRejected, api.MsgLastCapacity):
+		return new(Obstaclef("add a storage node, or withdraw the drain: "+render.Kubectl(c.Namespace, "annotate", m.Object(), annotate.Drain+"-"),
+			"Garage refuses a layout without %s: %s", m.Name, OperatorSays(progress)))
+	case api.Mentions(progress.Message, api.MsgUnverifiedPeers) && owner.Spec.LayoutManagement.Drain.UnverifiedPeersPolicy != api.AssumeConsistent:
+		return new(Obstaclef(UnverifiedRemedy, "the drain of %s is blocked: %s", m.Name, OperatorSays(progress)))
+	case drain == nil || m.Node.Annotations[annotate.AcknowledgeLostSource] != "":
+		return nil
+	}
+	for _, peer := range c.Members {
+		if peer.Node != nil && peer.Pod != nil && peer.Node.Status.ObservedPodUID != "" && peer.Pod.UID != peer.Node.Status.ObservedPodUID &&
+			api.Mentions(progress.Message, api.StorageRolloutReady) {
+			return new(Obstaclef(c.Report(), "the Pod of %s was replaced during the drain of %s; the operator observes no node while a drain is open, so it waits for good", peer.Name, m.Name))
+		}
+	}
+	return nil
+}
+
+// UnverifiedRemedy is the way past processes that the operator cannot check. It is the user's
+// assertion, so no command makes it for them.
+const UnverifiedRemedy = "if every such process runs with consistencyMode: consistent, set spec.layoutManagement.drain.unverifiedPeersPolicy: " + api.AssumeConsistent
+
+// UnverifiedPeers names the Garage processes of the store that block a drain because the operator
+// cannot check them. It is empty once the user has vouched for them.
+func (c *Cluster) UnverifiedPeers() []string {
+	owner := cmp.Or(c.Owner, c)
+	if owner.Spec.LayoutManagement.Drain.UnverifiedPeersPolicy == api.AssumeConsistent {
+		return nil
+	}
+	var names []string
+	known := map[string]bool{}
+	for _, m := range c.Peers() {
+		known[m.ID()] = true
+		if m.Backing() == External {
+			names = append(names, "the external node "+m.Name)
+		} else if m.Cluster != c && m.Cluster.Shape() == api.ShapeEdge {
+			names = append(names, "the edge gateway "+m.Name)
+		}
+	}
+	for _, remote := range owner.Spec.RemoteClusters {
+		names = append(names, "the site "+remote.Name)
+	}
+	if live := c.Live(); live != nil && len(owner.Spec.RemoteClusters) == 0 {
+		for _, role := range live.Layout.Roles {
+			if !known[role.ID] {
+				names = append(names, "the role "+api.ShortID(role.ID))
+			}
+		}
+	}
+	return names
+}
+
+// Busy lists what keeps the operator from taking up a new change to the cluster.
+func (c *Cluster) Busy() []Obstacle {
+	var found []Obstacle
+	add := func(remedy, format string, args ...any) { found = append(found, Obstaclef(remedy, format, args...)) }
+	if operator := c.Snapshot.Operator(); operator.State == Down {
+		add(c.Command("status"), "the operator is down: %s", operator.Why)
+	}
+	for _, c := range slices.Compact([]*Cluster{c, cmp.Or(c.Owner, c)}) {
+		watch := c.Command("status", "--watch")
+		if api.Deleting(c) {
+			add("", "%s is being deleted", c.Object())
+		}
+		if c.Spec.Maintenance.Suspended {
+			add(c.Command("resume", "cluster"), "%s is suspended", c.Object())
+		}
+		if drain := c.Status.StorageDrain; drain != nil {
+			add(c.Command("status"), "the drain of %s locks the cluster until that is deleted", drain.Actor.Name)
+		} else if c.Annotations[annotate.Drain] == api.True {
+			add(c.Command("status"), "a drain of the whole of %s is requested", c.Object())
+		}
+		if c.Status.StorageRollout != nil {
+			add(watch, "a rollout is replacing the Pod of %s", c.Status.StorageRollout.NodeName)
+		}
+		if c.Status.FactorMigration.Running() {
+			add(watch, "the replication factor is being changed")
+		}
+	}
+	return found
+}
