@@ -1,0 +1,89 @@
+package cmd_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/kubectl-garage/kubectl-garage/internal/testenv"
+)
+
+// scenario is one procedure from start to end on a real API server, with the test playing the
+// operator. Every scenario also runs under each fault of faults_test.go.
+type scenario struct {
+	name string
+	// recording is the state to start from.
+	recording string
+	// alone gives the scenario the whole server, for procedures that are not about one namespace.
+	alone bool
+	// prepare changes the state before the command starts. It may be nil.
+	prepare func(t *testing.T, st *testenv.State)
+	// args is the command line, with --yes or --confirm.
+	args []string
+	// moreArgs adds arguments that are known only once the state is loaded. It may be nil.
+	moreArgs func(t *testing.T, st *testenv.State) []string
+	// operator is called again and again while the command runs. Like the real one, it must
+	// decide from the objects alone, and write only when there is something to do.
+	operator func(t *testing.T, st *testenv.State)
+	// check asserts the end state from the objects alone.
+	check func(t *testing.T, st *testenv.State)
+	// says is what an undisturbed run prints.
+	says []string
+	// repeats is set for a request that running the command again sends again, such as a snapshot.
+	repeats bool
+}
+
+var scenarios []scenario
+
+// register adds scenarios: var _ = register(scenario{...}).
+func register(more ...scenario) bool {
+	scenarios = append(scenarios, more...)
+	return true
+}
+
+// load returns the starting state and the full command line.
+func (s scenario) load(t *testing.T) (*testenv.State, []string) {
+	t.Helper()
+	load := testenv.Load
+	if s.alone {
+		load = testenv.LoadAlone
+	}
+	st := load(t, s.recording)
+	if s.prepare != nil {
+		s.prepare(t, st)
+	}
+	args := append([]string{}, s.args...)
+	if s.moreArgs != nil {
+		args = append(args, s.moreArgs(t, st)...)
+	}
+	return st, args
+}
+
+// play acts as the operator until the command ends.
+func (s scenario) play(t *testing.T, st *testenv.State, command *running) result {
+	t.Helper()
+	deadline := time.After(2 * time.Minute)
+	for {
+		select {
+		case r := <-command.done:
+			return r
+		case <-deadline:
+			command.interrupt()
+			t.Fatalf("the command did not end:\n%s", <-command.done)
+		case <-time.After(50 * time.Millisecond):
+			if s.operator != nil {
+				s.operator(t, st)
+			}
+		}
+	}
+}
+
+func TestProcedures(t *testing.T) {
+	for _, s := range scenarios {
+		t.Run(s.name, func(t *testing.T) {
+			t.Parallel()
+			st, args := s.load(t)
+			s.play(t, st, start(t, st.Kubeconfig, "", args...)).exits(0, s.says...)
+			s.check(t, st)
+		})
+	}
+}
