@@ -48,9 +48,10 @@ type Bucket struct {
 type Key struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
-		ClusterRef        Ref     `json:"clusterRef"`
-		ExpiresAt         string  `json:"expiresAt"`
-		AllBuckets        *Rights `json:"allBuckets"`
+		ClusterRef        Ref             `json:"clusterRef"`
+		ExpiresAt         string          `json:"expiresAt"`
+		SecretTemplate    *SecretTemplate `json:"secretTemplate"`
+		AllBuckets        *Rights         `json:"allBuckets"`
 		BucketPermissions []struct {
 			Rights
 			BucketRef   *Ref   `json:"bucketRef"`
@@ -70,4 +71,13 @@ type Key struct {
 			GlobalAlias string `json:"globalAlias"`
 		} `json:"buckets"`
 	} `json:"status"`
+}
+
+// SecretTemplate renames a key's Secret and its entries. Empty names are the operator's defaults.
+type SecretTemplate struct {
+	Name               string `json:"name"`
+	AccessKeyIDKey     string `json:"accessKeyIdKey"`
+	SecretAccessKeyKey string `json:"secretAccessKeyKey"`
+	EndpointKey        string `json:"endpointKey"`
+	RegionKey          string `json:"regionKey"`
 }

@@ -17,6 +17,7 @@ const (
 	ModeConsistent   = "consistent"
 	AssumeConsistent = "AssumeConsistent"
 	VolumeEmptyDir   = "EmptyDir"
+	DeletionDrain    = "Drain"
 	SiteFollower     = "Follower"
 )
 
@@ -53,6 +54,9 @@ type ClusterSpec struct {
 		TokenRef        *SecretKey `json:"adminTokenSecretRef"`
 		MetricsTokenRef *SecretKey `json:"metricsTokenSecretRef"`
 	} `json:"admin"`
+	S3API struct {
+		Region string `json:"region"`
+	} `json:"s3Api"`
 	LayoutManagement struct {
 		AutoApply bool   `json:"autoApply"`
 		SiteRole  string `json:"siteRole"`

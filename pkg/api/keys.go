@@ -43,6 +43,7 @@ const (
 const (
 	AnnotationRPCFingerprint    = prefix + "rpc-identity-sha256"
 	AnnotationCredentialsSecret = prefix + "static-credentials-secret"
+	AnnotationOperatorTokenID   = prefix + "operator-admin-token-id"
 	AnnotationLastApplied       = "kubectl.kubernetes.io/last-applied-configuration"
 )
 

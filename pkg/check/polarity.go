@@ -26,7 +26,7 @@ func whenTrue(conditionType string) Judgement {
 	switch conditionType {
 	case api.Ready, api.StorageTopologyReady, api.StorageRolloutReady, api.StorageDrainReady, api.NodeLocalPoolsReady,
 		api.LegacySTSMigrated, api.GatewayConnected, api.ManagementHandleReady, api.OperatorAdminTokenReady,
-		"FederationConfigured", "PublicEndpointReady", "DiscoveryCompatible", "PodExtrasValid", "FullyReplicated",
+		"FederationConfigured", "PublicEndpointReady", "DiscoveryCompatible", "PodExtrasValid", api.FullyReplicated,
 		"StorageVolumeAttributesReady", "VolumeAttributesClassApplied", "LifecycleConfigured", "WebsiteExposed":
 		return Good
 	case api.QuorumAtRisk, api.PeerUnreachable, api.GatewayLayoutDegraded, api.GatewayTombstones, api.StorageScaleDownBlocked,

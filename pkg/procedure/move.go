@@ -84,6 +84,11 @@ type Move struct {
 	// Result is shown after the summary, and is the "result" of -o json.
 	Result render.Result
 
+	// Delay holds an Act back, and Written is called once its writes are made. They are for requests
+	// that the operator removes again, leaving at most a time in whole seconds.
+	Delay   time.Duration
+	Written func()
+
 	// Since and Until give a wait its elapsed time and its countdown.
 	Since, Until time.Time
 	// Recheck reads everything again after this long, for waits on Garage or on named objects,

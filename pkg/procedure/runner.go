@@ -120,7 +120,7 @@ func (r *Runner) advance(ctx context.Context) (finished bool, err error) {
 			return verdict == stop, err
 		}
 		if move.State == StateAct {
-			return false, r.write(ctx, move.Writes)
+			return false, r.act(ctx, move)
 		}
 		return r.wait(ctx, s, move)
 	}
@@ -163,6 +163,19 @@ func (r *Runner) try(ctx context.Context, writes []Write) error {
 		}
 	}
 	return nil
+}
+
+func (r *Runner) act(ctx context.Context, move Move) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(move.Delay):
+	}
+	err := r.write(ctx, move.Writes)
+	if err == nil && move.Written != nil {
+		move.Written()
+	}
+	return err
 }
 
 func (r *Runner) write(ctx context.Context, writes []Write) error {
