@@ -1,0 +1,221 @@
+package cmd_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/kubectl-garage/kubectl-garage/internal/testenv"
+)
+
+type interceptor func(w http.ResponseWriter, r *http.Request, server http.Handler)
+
+// proxy returns a kubeconfig whose requests pass through intercept on their way to the API server.
+func proxy(t *testing.T, st *testenv.State, intercept interceptor) string {
+	t.Helper()
+	transport, err := rest.TransportFor(st.Server.Config)
+	target, urlErr := url.Parse(st.Server.Config.Host)
+	if err != nil || urlErr != nil {
+		t.Fatal(err, urlErr)
+	}
+	upstream := httputil.NewSingleHostReverseProxy(target)
+	upstream.Transport, upstream.FlushInterval, upstream.ErrorLog = transport, -1, log.New(io.Discard, "", 0)
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { intercept(w, r, upstream) }))
+	t.Cleanup(func() {
+		front.CloseClientConnections()
+		front.Close()
+	})
+	return kubeconfigFor(t, front.URL, st.Name)
+}
+
+func status(code int, message string) metav1.Status {
+	return metav1.Status{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: metav1.StatusFailure, Code: int32(code), Message: message}
+}
+
+func fail(w http.ResponseWriter, code int, message string) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(code)
+	_ = json.NewEncoder(w).Encode(status(code, message))
+}
+
+// isWrite reports whether a request would change an object.
+func isWrite(r *http.Request) bool {
+	body, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	dryRun := r.URL.Query().Has("dryRun") || (r.Method == http.MethodDelete && bytes.Contains(body, []byte("dryRun")))
+	return r.Method != http.MethodGet && !dryRun && !strings.Contains(r.URL.Path, "selfsubject") && !strings.HasSuffix(r.URL.Path, "/portforward")
+}
+
+// land passes a write on and keeps the answer from the client. It reports whether the write was made.
+func land(r *http.Request, server http.Handler) bool {
+	answer := httptest.NewRecorder()
+	server.ServeHTTP(answer, r)
+	return answer.Code < http.StatusMultipleChoices
+}
+
+func TestProceduresUnderFaults(t *testing.T) {
+	for _, s := range scenarios {
+		for name, fault := range map[string]func(*testing.T, scenario, *testenv.State, []string){
+			"killed after each write": killedAfterEachWrite,
+			"a flaky server":          flakyServer,
+			"two runs at once":        twoAtOnce,
+		} {
+			t.Run(s.name+"/"+name, func(t *testing.T) {
+				t.Parallel()
+				st, args := s.load(t)
+				fault(t, s, st, args)
+				s.check(t, st)
+			})
+		}
+	}
+}
+
+// killedAfterEachWrite lets each run make one write. From then on nothing of that run gets through.
+func killedAfterEachWrite(t *testing.T, s scenario, st *testenv.State, args []string) {
+	for writes := 0; ; writes++ {
+		var killed atomic.Bool
+		var command atomic.Pointer[running]
+		command.Store(start(t, proxy(t, st, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+			switch {
+			case killed.Load():
+				fail(w, http.StatusUnauthorized, "killed")
+			case !isWrite(r) || (s.repeats && writes > 0):
+				server.ServeHTTP(w, r)
+			case land(r, server):
+				killed.Store(true)
+				fail(w, http.StatusUnauthorized, "killed")
+			default:
+				fail(w, http.StatusConflict, "the object has been modified")
+			}
+		}), "", args...))
+		r := s.play(t, st, command.Load())
+		if !killed.Load() {
+			if r.code != 0 && !s.gone(r) {
+				t.Fatalf("after %d killed runs:\n%s", writes, r)
+			}
+			return
+		}
+		if writes > 60 {
+			t.Fatalf("the writes do not end:\n%s", r)
+		}
+	}
+}
+
+// gone recognises the honest answer about an object that an earlier run has deleted.
+func (scenario) gone(r result) bool { return r.code == 2 && strings.Contains(r.stderr, "error: no Garage") }
+
+// flakyServer answers each write with a conflict, a 429 and a 500, then makes it but drops the
+// connection. Every second watch has expired, and the others are cut after their first event.
+func flakyServer(t *testing.T, s scenario, st *testenv.State, args []string) {
+	var writes, watches atomic.Int32
+	kubeconfig := proxy(t, st, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		switch {
+		case isWrite(r):
+			switch n := writes.Add(1); {
+			case n > 8:
+				server.ServeHTTP(w, r)
+			case n%4 == 0:
+				land(r, server)
+				panic(http.ErrAbortHandler)
+			default:
+				fail(w, []int{0, http.StatusConflict, http.StatusTooManyRequests, http.StatusInternalServerError}[n%4], "try again")
+			}
+		case !r.URL.Query().Has("watch"):
+			server.ServeHTTP(w, r)
+		case watches.Add(1)%2 == 0:
+			_ = json.NewEncoder(w).Encode(map[string]any{"type": "ERROR", "object": status(http.StatusGone, "too old resource version")})
+		default:
+			server.ServeHTTP(cutOff{w}, r)
+		}
+	})
+	s.play(t, st, start(t, kubeconfig, "", args...)).exits(0)
+}
+
+// cutOff drops the connection in the middle of the first thing that is sent.
+type cutOff struct{ http.ResponseWriter }
+
+func (c cutOff) Unwrap() http.ResponseWriter { return c.ResponseWriter }
+
+func (c cutOff) Write(p []byte) (int, error) {
+	n, _ := c.ResponseWriter.Write(p[:len(p)/2])
+	return n, io.ErrClosedPipe
+}
+
+// twoAtOnce lets two runs decide on the same state before either writes.
+func twoAtOnce(t *testing.T, s scenario, st *testenv.State, args []string) {
+	var poised sync.WaitGroup
+	poised.Add(2)
+	rival := func() *running {
+		arrive := sync.OnceFunc(poised.Done)
+		command := start(t, proxy(t, st, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+			if isWrite(r) {
+				arrive()
+				poised.Wait()
+			}
+			server.ServeHTTP(w, r)
+		}), "", args...)
+		go func() {
+			r := <-command.done
+			arrive()
+			command.done <- r
+		}()
+		return command
+	}
+	first, second := rival(), rival()
+	a, b := s.play(t, st, first), s.play(t, st, second)
+	for _, r := range []result{a, b} {
+		if r.code != 0 && r.code != 3 && !s.gone(r) {
+			t.Errorf("a run that loses the race must finish or be refused:\n%s", r)
+		}
+	}
+	if a.code != 0 && b.code != 0 {
+		t.Errorf("neither run finished:\n%s\n%s", a, b)
+	}
+}
+
+// The server is shared, so this test runs alone, with every procedure waiting when it restarts.
+func TestProceduresAcrossARestart(t *testing.T) {
+	var started, finished sync.WaitGroup
+	restarted := make(chan struct{})
+	for _, s := range scenarios {
+		if s.alone || s.recording == "operator-down" {
+			continue
+		}
+		started.Add(1)
+		arrive := sync.OnceFunc(started.Done)
+		finished.Go(func() {
+			defer arrive()
+			t.Run(s.name, func(t *testing.T) {
+				st, args := s.load(t)
+				var wrote atomic.Bool
+				command := start(t, proxy(t, st, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+					if wrote.Load() {
+						arrive()
+					}
+					write := isWrite(r)
+					server.ServeHTTP(w, r)
+					wrote.CompareAndSwap(false, write)
+				}), "", args...)
+				<-restarted
+				s.play(t, st, command).exits(0)
+				s.check(t, st)
+			})
+		})
+	}
+	started.Wait()
+	testenv.Start(t).Restart(t)
+	close(restarted)
+	finished.Wait()
+}
