@@ -11,6 +11,7 @@ const (
 	MsgNewIdentity   = "discovered replacement storage identity"
 	MsgRefusingClaim = "refusing to adopt or mutate convention-named PVC"
 	MsgFirstSnapshot = "refusing first static credential snapshot"
+	MsgPodsNotFound  = "exact nonterminating Pods exist"
 	MsgLegacySTS     = "legacy STS migration:"
 	MsgLegacyAtZero  = "replicas=0 but legacy PVCs still exist"
 

@@ -46,10 +46,18 @@ func scaleDownBlocked(s *Subject) {
 
 // overtaken recognises a failure that later work has overtaken, although its message stays.
 func (s *Subject) overtaken(message string) bool {
-	gate := api.Mentions(message, api.MsgMigrationBlocked, api.MsgMigrationWaiting, api.MsgReservedEnv)
-	return api.Passing(message) || s.Status.StorageRollout != nil ||
-		(gate && (len(s.Overrides()) > 0 || s.Found("rpc-proof-ready"))) ||
-		(api.Mentions(message, api.MsgLegacySTS, api.MsgFirstSnapshot) && s.Status.Conditions.Get(api.LegacySTSMigrated).Present() && s.Settling())
+	switch rollout := s.Rollout(); {
+	case api.Passing(message), s.Status.StorageRollout != nil:
+		return true
+	case api.Mentions(message, api.MsgMigrationBlocked, api.MsgMigrationWaiting, api.MsgReservedEnv):
+		return len(s.Overrides()) > 0 // the checks of the overrides have had their say
+	case api.Mentions(message, api.MsgPodsNotFound) && len(s.Members) > 0:
+		return s.Members[0].Node == nil || s.Settling() // the legacy Pods have their label by now
+	case api.Mentions(message, api.MsgLegacySTS):
+		return s.Status.Conditions.Get(api.LegacySTSMigrated).True()
+	default:
+		return rollout != nil && s.Snapshot.Now.Sub(cmp.Or(rollout.Since, s.Snapshot.Now)) < nodePatience
+	}
 }
 
 func reconcileFailed(s *Subject) {

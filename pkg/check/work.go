@@ -15,6 +15,7 @@ func workChecks() []Check {
 		{"cycle-stuck", Error, "A cycle cannot end without help.", stuck((*inspect.Member).Cycling, (*inspect.Member).CycleStuck)},
 		{"drain-stuck", Error, "A drain cannot end without help.",
 			stuck(func(m *inspect.Member) bool { return m.Draining() && !m.Cycling() }, (*inspect.Member).DrainStuck)},
+		{"rollout-stuck", Error, "A Pod was replaced a quarter of an hour ago, and the rollout has not moved on.", rolloutStuck},
 		{"drain-prepared", Warning, "A node is drained and safe to delete. The cluster is locked until it is deleted.", drainPrepared},
 		{"source-lost", Warning, "A node has been declared lost. That cannot be withdrawn.", sourceLost},
 		{"cluster-suspended", Warning, "The operator leaves the cluster and its nodes alone, and their status is frozen.", clusterSuspended},
@@ -36,6 +37,17 @@ func stuck(applies func(*inspect.Member) bool, why func(*inspect.Member) *inspec
 				s.Report(m.Object(), obstacle.Remedy, "%s", obstacle.Message)
 			}
 		}
+	}
+}
+
+func rolloutStuck(s *Subject) {
+	rollout := s.Status.StorageRollout
+	if rollout == nil || s.explained() {
+		return
+	}
+	if m := s.Member(rollout.NodeName); m != nil && m.Pod != nil && m.Pod.UID != rollout.PreviousPodUID && s.Snapshot.Now.Sub(m.Pod.CreationTimestamp.Time) > inspect.WorkPatience {
+		s.Report(m.Object(), m.Look(), "the rollout has waited %s for the new Pod of %s to rejoin; the operator says: %s",
+			render.Age(s.Snapshot.Now, m.Pod.CreationTimestamp.Time), m.Name, inspect.OperatorSays(m.Condition(api.Ready)))
 	}
 }
 

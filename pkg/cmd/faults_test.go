@@ -13,6 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
@@ -86,8 +87,7 @@ func TestProceduresUnderFaults(t *testing.T) {
 func killedAfterEachWrite(t *testing.T, s scenario, st *testenv.State, args []string) {
 	for writes := 0; ; writes++ {
 		var killed atomic.Bool
-		var command atomic.Pointer[running]
-		command.Store(start(t, proxy(t, st, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		command := start(t, proxy(t, st, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 			switch {
 			case killed.Load():
 				fail(w, http.StatusUnauthorized, "killed")
@@ -99,8 +99,8 @@ func killedAfterEachWrite(t *testing.T, s scenario, st *testenv.State, args []st
 			default:
 				fail(w, http.StatusConflict, "the object has been modified")
 			}
-		}), "", args...))
-		r := s.play(t, st, command.Load())
+		}), "", args...)
+		r := s.play(t, st, command)
 		if !killed.Load() {
 			if r.code != 0 && !s.gone(r) {
 				t.Fatalf("after %d killed runs:\n%s", writes, r)
@@ -114,7 +114,9 @@ func killedAfterEachWrite(t *testing.T, s scenario, st *testenv.State, args []st
 }
 
 // gone recognises the honest answer about an object that an earlier run has deleted.
-func (scenario) gone(r result) bool { return r.code == 2 && strings.Contains(r.stderr, "error: no Garage") }
+func (scenario) gone(r result) bool {
+	return r.code == 2 && strings.Contains(r.stderr, "error: no Garage")
+}
 
 // flakyServer answers each write with a conflict, a 429 and a 500, then makes it but drops the
 // connection. Every second watch has expired, and the others are cut after their first event.
@@ -185,37 +187,51 @@ func twoAtOnce(t *testing.T, s scenario, st *testenv.State, args []string) {
 	}
 }
 
-// The server is shared, so this test runs alone, with every procedure waiting when it restarts.
+// The server is shared, so this test runs alone, and restarts it once for each batch of procedures
+// that have made their first write.
 func TestProceduresAcrossARestart(t *testing.T) {
-	var started, finished sync.WaitGroup
-	restarted := make(chan struct{})
+	arrivals, finished := make(chan chan struct{}), make(chan struct{})
 	for _, s := range scenarios {
-		if s.alone || s.recording == "operator-down" {
-			continue
-		}
-		started.Add(1)
-		arrive := sync.OnceFunc(started.Done)
-		finished.Go(func() {
-			defer arrive()
+		go func() {
+			defer func() { finished <- struct{}{} }()
 			t.Run(s.name, func(t *testing.T) {
 				st, args := s.load(t)
-				var wrote atomic.Bool
+				wrote := make(chan struct{})
+				written := sync.OnceFunc(func() { close(wrote) })
 				command := start(t, proxy(t, st, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-					if wrote.Load() {
-						arrive()
+					if isWrite(r) {
+						defer written()
 					}
-					write := isWrite(r)
 					server.ServeHTTP(w, r)
-					wrote.CompareAndSwap(false, write)
 				}), "", args...)
+				select {
+				case <-wrote:
+				case r := <-command.done:
+					t.Fatalf("it ended without a write:\n%s", r)
+				}
+				restarted := make(chan struct{})
+				arrivals <- restarted
 				<-restarted
 				s.play(t, st, command).exits(0)
 				s.check(t, st)
 			})
-		})
+		}()
 	}
-	started.Wait()
-	testenv.Start(t).Restart(t)
-	close(restarted)
-	finished.Wait()
+	var batch []chan struct{}
+	for left := len(scenarios); left > 0; {
+		select {
+		case restarted := <-arrivals:
+			batch = append(batch, restarted)
+		case <-finished:
+			left--
+		case <-time.After(5 * time.Second):
+			if len(batch) > 0 {
+				testenv.Start(t).Restart(t)
+			}
+			for _, restarted := range batch {
+				close(restarted)
+			}
+			batch = nil
+		}
+	}
 }

@@ -196,6 +196,10 @@ func TestStatusWithFewRights(t *testing.T) {
 	run(t, st.User([]rbacv1.PolicyRule{workloads}), "status").
 		exits(2, "forbidden: you may not list garageclusters.garage.rajsingh.info in namespace "+st.Name)
 
+}
+
+func TestStatusWithoutPodsIsUnknown(t *testing.T) {
+	t.Parallel()
 	healthy := testenv.Load(t, "healthy")
 	run(t, healthy.User([]rbacv1.PolicyRule{garageRule("list")}), "status").exits(0, "Unknown: its Pods could not be read").lacks("Healthy", " up ")
 }

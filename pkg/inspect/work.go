@@ -56,9 +56,8 @@ func (c *Cluster) Work() []Work {
 	if drain := c.Status.StorageDrain; c.Annotations[annotate.Drain] == api.True || (drain != nil && c.Member(drain.Actor.Name) == nil) {
 		work = append(work, c.drainWork(c.Object(), c, c.Status.Conditions.Get(api.StorageDrainReady)))
 	}
-	if rollout := c.Status.StorageRollout; rollout != nil {
-		work = append(work, Work{Kind: WorkRollout, Object: c.Object(), Step: "replacing the Pod of " + cmp.Or(rollout.NodeName, rollout.HostName),
-			Since: c.Status.Conditions.Get(api.StorageRolloutReady).LastTransitionTime.Time})
+	if rollout := c.Rollout(); rollout != nil {
+		work = append(work, *rollout)
 	}
 	if factor := c.Status.FactorMigration; factor.Running() {
 		work = append(work, Work{Kind: WorkMigration, Object: c.Object(), Since: factor.StartedAt.Time,
@@ -76,6 +75,28 @@ func (c *Cluster) Work() []Work {
 		work = append(work, suspension(c.Object(), c, time.Time{}))
 	}
 	return work
+}
+
+// Rollout describes the replacement of the cluster's Pods, or is nil. The operator keeps a record
+// only while one Pod is being replaced, and none before or between them.
+func (c *Cluster) Rollout() *Work {
+	progress, overrides := c.Current(api.StorageRolloutReady), c.Overrides().Of(OverrideRPC)
+	work := &Work{Kind: WorkRollout, Object: c.Object(), Step: "waiting to replace the next Pod", Since: progress.LastTransitionTime.Time}
+	switch record := c.Status.StorageRollout; {
+	case record != nil:
+		work.Step = "replacing the Pod of " + cmp.Or(record.NodeName, record.HostName)
+	case progress.False() && (progress.Reason == api.ReasonRollingOut || progress.Reason == api.ReasonWaiting):
+	case len(overrides) > 0 && len(overrides.InSpecs()) == 0 && c.RPCPinned():
+		work.Since = c.SpecChanged()
+	default:
+		return nil
+	}
+	return work
+}
+
+// RPCPinned reports whether the operator has taken over the RPC secret that the spec refers to.
+func (c *Cluster) RPCPinned() bool {
+	return c.Spec.Network.RPCSecretRef != nil && c.Annotations[api.AnnotationRPCFingerprint] != "" && c.Annotations[annotate.MigrateLegacyRPCSecret] != api.True
 }
 
 func suspension(object string, o metav1.Object, since time.Time) Work {

@@ -87,7 +87,6 @@ func (p *RPCSecret) Next(s *inspect.Snapshot) procedure.Move {
 	record = cmp.Or(record, p.seen)
 	overrides := c.Overrides().Of(inspect.OverrideRPC)
 	requested := c.Annotations[annotate.MigrateLegacyRPCSecret] == api.True
-	pinned := c.Spec.Network.RPCSecretRef != nil && c.Annotations[api.AnnotationRPCFingerprint] != "" && !requested
 	var move procedure.Move
 	switch {
 	case len(overrides) == 0 && record == nil && !requested:
@@ -95,7 +94,7 @@ func (p *RPCSecret) Next(s *inspect.Snapshot) procedure.Move {
 	case len(overrides) == 0 && requested && c.Spec.Network.RPCSecretRef == nil:
 		return procedure.Refuse("there is nothing to migrate", inspect.Obstaclef(render.Kubectl(c.Namespace, "annotate", c.Object(), annotate.MigrateLegacyRPCSecret+"-"),
 			"the migration is requested with no override and no reference, which keeps the cluster Failed"))
-	case len(overrides.InSpecs()) == 0 && (pinned || len(overrides) == 0):
+	case len(overrides.InSpecs()) == 0 && (c.RPCPinned() || len(overrides) == 0):
 		move = p.rollOut(c, overrides, record)
 	default:
 		move = p.prove(c, overrides, record)
