@@ -59,7 +59,7 @@ func TestCycleReportsEveryObstacleAtOnce(t *testing.T) {
 	st.Patch("GarageNode", "garage-storage-b", `spec: {maintenance: {suspended: true}}`)
 	st.Delete("Pod", "garage-storage-c-0")
 	st.PatchStatus("GarageCluster", "garage", `status: {factorMigration: {phase: Completed, toFactor: 3}}`)
-	st.Create(`{apiVersion: garage.rajsingh.info/v1beta1, kind: GarageNode, metadata: {name: ` + sibling + `}, spec: {clusterRef: {name: other}, zone: z}}
+	st.Create(`{apiVersion: garage.rajsingh.info/v1beta1, kind: GarageNode, metadata: {name: ` + sibling + `}, spec: {clusterRef: {name: other}, zone: z, gateway: true, storage: {}}}
 ---
 {apiVersion: garage.rajsingh.info/v1beta2, kind: GarageCluster, metadata: {name: edge}, spec: {gateway: {replicas: 1}, connectTo: {clusterRef: {name: garage}}}}`)
 	before := versions(st)
@@ -72,12 +72,16 @@ func TestCycleReportsEveryObstacleAtOnce(t *testing.T) {
 
 func TestCycleChecksRoomAndGarage(t *testing.T) {
 	t.Parallel()
-	st, args := cycleScenario.load(t)
+	st, args := testenv.LoadAlone(t, "manual"), cycleScenario.args
 	run(t, st.Kubeconfig, "cycle", "node", cycled, "--yes").exits(3, "staged changes", "--without-live-checks")
 	run(t, st.Kubeconfig, "cycle", "node", "nope").exits(2, "garage-storage-b")
 	st.Patch("GarageNode", cycled, `spec: {storage: {data: {storageClassName: retired}}}`)
+	st.Create(`{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: cycle-test}, provisioner: none}`)
+	st.Create(`{apiVersion: v1, kind: Node, metadata: {name: cycle-test}, spec: {unschedulable: true}}`)
+	defer st.Delete("StorageClass", "cycle-test")
+	defer st.Delete("Node", "cycle-test")
 	st.Create(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: metadata-` + sibling + `-0}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`)
-	run(t, st.Kubeconfig, args...).exits(3, `class "retired" no longer exists`, "is left from an earlier node")
+	run(t, st.Kubeconfig, args...).exits(3, `class "retired" no longer exists`, "is left from an earlier node", "no host is free")
 }
 
 func TestCycleStopsWaitingAndCancels(t *testing.T) {

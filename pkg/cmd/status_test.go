@@ -132,12 +132,12 @@ func TestStatusOfChangedStates(t *testing.T) {
 		}, truth{check.Unavailable, []string{"error store-missing edge"}}},
 		"an external node that Garage cannot reach": {"manual", "garage", func(st *testenv.State) {
 			st.Create(`{apiVersion: garage.rajsingh.info/v1beta1, kind: GarageNode, metadata: {name: far},
-spec: {clusterRef: {name: garage}, zone: z, capacity: 1Gi, nodeId: "` + strings.Repeat("ab", 32) + `", external: {address: far.example}},
+spec: {clusterRef: {name: garage}, gateway: false, zone: z, capacity: 1Gi, nodeId: "` + strings.Repeat("ab", 32) + `", external: {address: far.example}},
 status: {inLayout: true, observedGeneration: 1, conditions: [` + condition("Ready", "False", api.ReasonNodeDisconnected, "down") + `]}}`)
 		}, truth{check.Degraded, []string{"error node-disconnected far"}}},
 		"a node-local member is found by its host": {"manual", "garage", func(st *testenv.State) {
 			st.Create(`{apiVersion: garage.rajsingh.info/v1beta1, kind: GarageNode, metadata: {name: local},
-spec: {clusterRef: {name: garage}, zone: z, capacity: 1Gi, backing: NodeLocalPool, nodeLocalPoolName: nvme, kubernetesNodeName: host-1},
+spec: {clusterRef: {name: garage}, gateway: false, zone: z, capacity: 1Gi, backing: NodeLocalPool, nodeLocalPoolName: nvme, kubernetesNodeName: host-1},
 status: {inLayout: true, connected: true, observedGeneration: 1, nodeId: "` + strings.Repeat("cd", 32) + `"}}
 ---
 {apiVersion: v1, kind: Pod, metadata: {name: garage-storage-nvme-x7k2p, labels: {app.kubernetes.io/name: garage, ` + api.LabelCluster + `: garage, ` + api.LabelPool + `: nvme}},

@@ -48,15 +48,10 @@ func (p *Cycle) Needs() procedure.Needs {
 		Namespace: p.Namespace,
 		Reads:     inspect.Workloads(),
 		Follow: func(s *inspect.Snapshot) []inspect.Query {
-			m := p.unstarted(s)
-			if m == nil {
+			if p.unstarted(s) == nil {
 				return nil
 			}
-			queries := inspect.ListAll("", inspect.Hosts.Collection, inspect.StorageClasses.Collection)
-			if slices.ContainsFunc(m.Node.Spec.Storage.Volumes(), func(v api.Volume) bool { return v.Selector != nil }) {
-				queries = append(queries, inspect.Volumes.List(""))
-			}
-			return queries
+			return inspect.ListAll("", inspect.Hosts.Collection, inspect.StorageClasses.Collection, inspect.Volumes.Collection)
 		},
 		Live: func(s *inspect.Snapshot) *inspect.Cluster {
 			if m := p.unstarted(s); m != nil {
@@ -148,8 +143,8 @@ func (p *Cycle) start(m *inspect.Member, record *cycleRecord) procedure.Move {
 	}
 	plan := cyclePlan(m)
 	plan.Unchecked = unchecked
-	if !inspect.Hosts.Known(m.Cluster.Snapshot) || !inspect.StorageClasses.Known(m.Cluster.Snapshot) {
-		plan.Note("Hosts or storage classes could not be read. Make sure that there is room for one more Pod and its claims.")
+	if s := m.Cluster.Snapshot; len(inspect.Hosts.All(s)) == 0 || len(inspect.StorageClasses.All(s)) == 0 {
+		plan.Note("Hosts or storage classes cannot be seen. Make sure that there is room for one more Pod and its claims.")
 	}
 	if record != nil {
 		return procedure.Act(plan, requestCycle(m))

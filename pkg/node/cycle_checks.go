@@ -85,14 +85,16 @@ func noRoomForSibling(m *inspect.Member) (found obstacles) {
 	var missing []string
 	for _, v := range m.Node.Spec.Storage.Volumes() {
 		class := *cmp.Or(v.StorageClassName, new(string))
+		free := slices.ContainsFunc(inspect.Volumes.All(s), func(pv *corev1.PersistentVolume) bool {
+			return pv.Status.Phase == corev1.VolumeAvailable && cmp.Or(class, pv.Spec.StorageClassName) == pv.Spec.StorageClassName &&
+				selects(cmp.Or(v.Selector, &metav1.LabelSelector{}), pv.Labels)
+		})
 		switch {
+		case free:
 		case v.Selector != nil && inspect.Volumes.Known(s):
-			if !slices.ContainsFunc(inspect.Volumes.All(s), func(pv *corev1.PersistentVolume) bool {
-				return pv.Status.Phase == corev1.VolumeAvailable && selects(v.Selector, pv.Labels)
-			}) {
-				found.add("create a matching PersistentVolume first", "no available volume matches the selector %s, so %s would never start", metav1.FormatLabelSelector(v.Selector), sibling)
-			}
-		case class != "" && inspect.StorageClasses.Known(s) && inspect.StorageClasses.Get(s, "", class) == nil && !slices.Contains(missing, class):
+			found.add("create a matching PersistentVolume first", "no available volume matches the selector %s, so %s would never start", metav1.FormatLabelSelector(v.Selector), sibling)
+		// A virtual cluster lists no classes at all, and yet provisions from its host's.
+		case class != "" && len(inspect.StorageClasses.All(s)) > 0 && inspect.StorageClasses.Get(s, "", class) == nil && !slices.Contains(missing, class):
 			missing = append(missing, class)
 			found.add(replaceCommand(m), "the storage class %q no longer exists, so %s would never start", class, sibling)
 		}

@@ -142,7 +142,11 @@ func (w Write) send(ctx context.Context, client *kube.Client, dryRun bool) error
 			message = strings.ReplaceAll(message, secret, "[hidden]")
 		}
 	}
-	return &kube.Error{Cause: kube.CauseOf(err), Message: fmt.Sprintf("%s: %s", w, message)}
+	cause := kube.CauseOf(err)
+	if w.ContentType == string(types.JSONPatchType) && strings.Contains(message, "the server rejected our request") {
+		cause = kube.Conflict // the pointers no longer fit, which the server finds before it compares versions
+	}
+	return &kube.Error{Cause: cause, Message: fmt.Sprintf("%s: %s", w, message)}
 }
 
 // Memo is what a procedure keeps in an annotation of ours because the cluster would forget it.
