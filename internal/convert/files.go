@@ -14,6 +14,8 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/kubectl-garage/kubectl-garage/internal/render"
 )
 
 // MaxSize is the largest file that is read.
@@ -170,4 +172,19 @@ func (f *File) Write() error {
 		return err
 	}
 	return os.Rename(temporary.Name(), f.real)
+}
+
+// Stream joins the results into one YAML stream. A single file that was asked for by name is given as it is.
+func Stream(files []*File) string {
+	if len(files) == 1 && files[0].named {
+		return files[0].Text
+	}
+	var stream strings.Builder
+	for _, f := range files {
+		if f.named || len(f.Objects) > 0 {
+			text := strings.TrimPrefix(strings.TrimSuffix(f.Text, "\n")+"\n", "---\n")
+			fmt.Fprintf(&stream, "---\n# Source: %s\n%s", render.Escape(f.Path), text)
+		}
+	}
+	return stream.String()
 }

@@ -60,13 +60,18 @@ Exit codes: 0 fine or done, 1 a problem was found, 2 could not run,
 		a.nodesCommand(),
 		a.layoutCommand(),
 		a.conditionsCommand(),
+		a.configCommand(),
 	)
 	group("Nodes",
 		parent("cycle", "Replace a node with a fresh copy of itself", a.cycleNodeCommand()),
 	)
 	group("Upgrade",
+		parent("diff", "Compare two things by what they mean", a.diffConfigCommand()),
+		a.convertCommand(),
 		parent("migrate", "Carry out one of the operator's migrations",
 			a.migrateRPCSecretCommand(),
+			a.migrateConfigCommand(),
+			a.migrateEnvCommand(),
 		),
 	)
 	root.AddCommand(

@@ -55,11 +55,11 @@ func Compare(legacy, rendered Side) Result {
 	result := Result{Verdict: Equivalent, Differences: []Difference{}, NotComparable: []Difference{}, Ignored: append([]string{}, legacy.Config.ignored...)}
 	for _, s := range all {
 		was, inForce := old[s.key]
-		now, rendered := next[s.key]
-		if !rendered {
+		now, isRendered := next[s.key]
+		if !isRendered {
 			now = s.read(nil)
 		}
-		if !inForce || was.source != "" && was.source == now.source || !rendered && was.doubt == nil && (was.defaulted || was.value == nil) {
+		if !inForce || was.source != "" && was.source == now.source || !isRendered && was.doubt == nil && (was.defaulted || was.value == nil) {
 			continue
 		}
 		d := Difference{Key: s.key, Risk: s.risk, Legacy: was.String(), Rendered: now.String()}
@@ -74,15 +74,17 @@ func Compare(legacy, rendered Side) Result {
 			d.Note = "rendered: " + now.doubt.Error()
 			result.NotComparable = append(result.NotComparable, d)
 		case differing.keys[s.key]:
-			if d.Note = s.obstacle(was.value); d.Note == "" {
+			if d.Note = s.obstacle(was.value); d.Note == "" && rendered.Manual != nil {
+				d.Note = rendered.Manual(s.key, s.field)
+			}
+			if d.Note == "" {
 				d.Patched, result.Patch = true, s.patch(result.Patch, was.value, now.value)
 			}
 			result.Differences = append(result.Differences, d)
 		}
 	}
-	order := []Risk{Identity, Reachability, Behaviour, Tuning}
 	byRisk := func(a, b Difference) int {
-		return cmp.Compare(slices.Index(order, a.Risk), slices.Index(order, b.Risk))
+		return cmp.Compare(slices.Index(Risks, a.Risk), slices.Index(Risks, b.Risk))
 	}
 	slices.SortStableFunc(result.Differences, byRisk)
 	slices.SortStableFunc(result.NotComparable, byRisk)

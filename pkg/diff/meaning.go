@@ -3,13 +3,14 @@ package diff
 import (
 	"bytes"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
 	"path"
 	"strconv"
 	"strings"
+
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 )
 
 // Side is a garage.toml together with the surroundings that decide its credentials.
@@ -19,6 +20,8 @@ type Side struct {
 	Env map[string]Secret
 	// File finds the file that a key such as rpc_secret_file names. It may be nil.
 	File func(path string) Secret
+	// Manual says why a key must stay out of the patch for this rendered side, or is empty. It may be nil.
+	Manual func(key, field string) string
 }
 
 // Secret is a credential that lives outside garage.toml.
@@ -129,19 +132,32 @@ func (side Side) readCredential(key string) reading {
 		}
 		return r
 	}
-	if key == RPCSecret {
-		decoded, err := hex.DecodeString(string(bytes.TrimRight(secret.Value, whitespace)))
-		if secret.Value = decoded; err != nil || len(decoded) != 32 {
-			r.shown, r.doubt = "invalid", errors.New("it is not 64 hexadecimal digits")
-			return r
-		}
+	fingerprint, err := secret.Fingerprint(key)
+	if err != nil {
+		r.shown, r.doubt = "invalid", err
+		return r
 	}
-	sum := sha256.Sum256(secret.Value)
-	r.value, r.shown = sum, fmt.Sprintf("fingerprint %x", sum[:4])
+	r.value, r.shown = fingerprint, "fingerprint "+api.ShortID(fingerprint)
 	return r
 }
 
-const whitespace = " \t\r\n"
+// Fingerprint identifies the secret as the credential of a key. For the RPC secret it is the one the operator shows.
+func (s Secret) Fingerprint(key string) (string, error) {
+	if s.Err != nil {
+		return "", s.Err
+	}
+	if key == RPCSecret {
+		rpc, err := api.ParseRPCSecret(string(s.Value))
+		return rpc.Fingerprint(), err
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(s.Value)), nil
+}
+
+// Trimmed is the secret as Garage reads it from a file.
+func (s Secret) Trimmed() Secret {
+	s.Value = bytes.TrimRight(s.Value, " \t\r\n")
+	return s
+}
 
 func (side Side) configuredSecret(key string) (secret Secret, found bool) {
 	raw, inline := side.Config.values[key]
@@ -163,9 +179,7 @@ func (side Side) configuredSecret(key string) (secret Secret, found bool) {
 	case inFile && side.File == nil:
 		return Secret{Source: path.Clean(value), Err: errors.New("its file cannot be read from here")}, true
 	case inFile:
-		secret = side.File(path.Clean(value))
-		secret.Value = bytes.TrimRight(secret.Value, whitespace)
-		return secret, true
+		return side.File(path.Clean(value)).Trimmed(), true
 	}
 	return Secret{Value: []byte(value), Err: err}, true
 }

@@ -5,13 +5,19 @@ import "strings"
 // Risk says what a difference in a setting endangers.
 type Risk string
 
-// The risks, gravest first.
+// The risks.
 const (
 	Identity     Risk = "identity"     // a node's identity, its place in the mesh, or its data
 	Reachability Risk = "reachability" // whether peers and clients find the node
 	Behaviour    Risk = "behaviour"
 	Tuning       Risk = "tuning"
 )
+
+// Risks lists them, gravest first.
+var Risks = []Risk{Identity, Reachability, Behaviour, Tuning}
+
+// PublicAddress is the key that tends to differ from node to node.
+const PublicAddress = "rpc_public_addr"
 
 // The keys of the credentials that Garage also takes from a file or from the environment.
 const (
@@ -58,7 +64,7 @@ var settings = []setting{
 	{key: RPCSecret, risk: Identity, kind: credential, field: "network.rpcSecretRef", manual: "the Secret that the operator mounts must hold the legacy value"},
 
 	{key: "rpc_bind_addr", risk: Reachability, kind: listener, field: "network.rpcBindAddress", supplied: true},
-	{key: "rpc_public_addr", risk: Reachability, kind: address, field: "network.rpcPublicAddr", supplied: true},
+	{key: PublicAddress, risk: Reachability, kind: address, field: "network.rpcPublicAddr", supplied: true},
 	{key: "rpc_public_addr_subnet", risk: Reachability, kind: subnet, field: "network.rpcPublicAddrSubnet"},
 	{key: "rpc_bind_outgoing", risk: Reachability, kind: boolean, fallback: false, field: "network.rpcBindOutgoing"},
 	{key: "bootstrap_peers", risk: Reachability, kind: set, fallback: []any{}, field: "network.bootstrapPeers"},

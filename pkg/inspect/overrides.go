@@ -111,14 +111,19 @@ func (c *Cluster) Overrides() Overrides {
 		}
 	}
 	for _, pod := range c.Pods {
-		for i, container := range pod.Spec.Containers {
-			if container.Name == api.GarageContainer && !PodEnded(pod) {
-				all = append(all, overridesIn(Override{Pod: pod, Path: fmt.Sprintf("/spec/containers/%d", i)},
-					api.Environment{Env: container.Env, EnvFrom: container.EnvFrom})...)
-			}
-		}
+		all = append(all, PodOverrides(pod)...)
 	}
 	return all
+}
+
+// PodOverrides finds those of one Pod, or of a Pod template.
+func PodOverrides(pod *corev1.Pod) Overrides {
+	for i, container := range pod.Spec.Containers {
+		if container.Name == api.GarageContainer && !PodEnded(pod) {
+			return overridesIn(Override{Pod: pod, Path: fmt.Sprintf("/spec/containers/%d", i)}, api.Environment{Env: container.Env, EnvFrom: container.EnvFrom})
+		}
+	}
+	return nil
 }
 
 func overridesIn(holder Override, environment api.Environment) Overrides {

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
 	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
@@ -147,24 +145,15 @@ func (p *RPCSecret) prove(c *inspect.Cluster, overrides inspect.Overrides, recor
 }
 
 func rpcObstacles(c *inspect.Cluster, active api.RPCSecret, known bool) []inspect.Obstacle {
-	found, all := c.Busy(), c.Overrides()
+	found, all := editObstacles(c), c.Overrides()
 	add := func(remedy, format string, args ...any) {
 		found = append(found, inspect.Obstaclef(remedy, format, args...))
 	}
-	if !c.Gated() && !c.Status.Conditions.Get(api.StorageRolloutReady).Present() && c.Annotations[annotate.MigrateLegacyRPCSecret] == "" {
-		add("upgrade the operator, or give it a few minutes to reach this cluster, and run this again",
-			"no operator of v0.7.0 or later has reconciled the cluster; an older one would restart all storage Pods at once")
-	}
-	if other := slices.Concat(all.Of(inspect.OverrideEnvFrom), all.Of(inspect.OverrideCredential)); len(other) > 0 {
+	if other := envOverrides(all); len(other) > 0 {
 		add(c.Command("migrate", "env"), "%s also set other credentials or an unsafe envFrom, which block the operator first", render.Names(other.Holders(c)))
 	}
 	if config := all.Of(inspect.OverrideConfig); len(config.InSpecs()) > 0 || (len(config) > 0 && c.Annotations[annotate.AcknowledgeLegacyConfigMigration] != api.True) {
 		add(c.Command("migrate", "config"), "%s also override %s, which blocks the operator first", render.Names(config.Holders(c)), inspect.EnvConfigFile)
-	}
-	for _, m := range c.Members {
-		if m.Cycling() {
-			add(c.Command("status"), "%s is being cycled, and its spec cannot be edited until that ends", m.Name)
-		}
 	}
 	if snapshot := c.RPCSnapshot(); known && inspect.Secrets.Get(c.Snapshot, c.Namespace, snapshot.Name) != nil {
 		if value, err := readRPCSecret(c, snapshot); err != nil || value != active {
@@ -180,10 +169,7 @@ func afterStaging(c *inspect.Cluster, plan *procedure.Plan, ref api.SecretKey) *
 		plan.OneWay("Once the operator has proved that the values agree, remove %s from %s", inspect.EnvRPCSecret, render.Names(entries.Holders(c)))
 	}
 	plan.Step("Follow the operator as it replaces %s, one at a time, and compare the node IDs", render.Count(len(c.Pods), "Pod"))
-	if c.Spec.Storage != nil && slices.ContainsFunc(c.Spec.Storage.Env, func(env corev1.EnvVar) bool { return env.ValueFrom != nil && env.Name != inspect.EnvRPCSecret }) {
-		plan.Note("spec.storage.env has another valueFrom entry. Operator v0.7.5 never reports such a cluster Ready, so the last step may not end.")
-	}
-	return plan.GitEdit(c, rpcGitEdit(ref))
+	return noteValueFrom(c, plan).GitEdit(c, rpcGitEdit(ref))
 }
 
 func rpcGitEdit(ref api.SecretKey) string {
@@ -203,14 +189,7 @@ func (p *RPCSecret) rollOut(c *inspect.Cluster, inPods inspect.Overrides, record
 		return procedure.Fail("the operator has pinned another RPC secret than the Pods used", inspect.Obstaclef(c.Report(),
 			"the cluster records fingerprint %s, and the Pods used %s", cmp.Or(api.ShortID(fingerprint), "none"), api.ShortID(record.Fingerprint)))
 	}
-	move := awaitConvergence(c)
-	if move == nil && len(inPods) > 0 {
-		move = new(procedure.Wait("waiting for the operator to replace the Pods"))
-	}
-	if move != nil {
-		if move.State == procedure.StateWait && len(inPods) > 0 {
-			move.Summary += fmt.Sprintf(" (%s still on the override)", render.Count(len(inPods.Holders(c)), "Pod"))
-		}
+	if move := awaitReplacement(c, inPods); move != nil {
 		return *move
 	}
 	ref := *c.Spec.Network.RPCSecretRef

@@ -31,7 +31,8 @@ type Needs struct {
 	Reads []*inspect.Collection
 	// Optional collections may be forbidden.
 	Optional []*inspect.Collection
-	// Follow names further reads, such as Secrets, once the lists are in.
+	// Follow names further reads, such as Secrets, once the lists are in. It is asked again for
+	// as long as their answers make it name more.
 	Follow func(*inspect.Snapshot) []inspect.Query
 	// Live picks the cluster whose Garage is asked. It may return nil.
 	Live  func(*inspect.Snapshot) *inspect.Cluster

@@ -140,8 +140,12 @@ func (r *Runner) read(ctx context.Context) (*inspect.Snapshot, error) {
 			err = s.Unread(c)
 		}
 	}
-	if err == nil && r.needs.Follow != nil {
-		err = r.Server.Extend(ctx, s, r.needs.Follow(s)...)
+	for asked := 0; err == nil && r.needs.Follow != nil; {
+		queries := r.needs.Follow(s)
+		if len(queries) <= asked {
+			break
+		}
+		asked, err = len(queries), r.Server.Extend(ctx, s, queries...)
 	}
 	for _, gap := range s.Gaps() {
 		if err == nil && kube.Transient(gap) {

@@ -92,6 +92,12 @@ func Remove(resource kube.Resource, o metav1.Object, what string, pointers ...st
 	return Write{Target: resource.At(o.GetNamespace(), o.GetName()), What: what, Verb: "patch", ContentType: string(types.JSONPatchType), Body: operations}
 }
 
+// Operation adds a JSON patch operation to a Remove.
+func (w Write) Operation(op, pointer string, value any) Write {
+	w.Body = append(slices.Clone(w.Body.([]Fields)), Fields{"op": op, "path": pointer, "value": value})
+	return w
+}
+
 // Create makes an object. The manifest is anything that marshals to it.
 func Create(resource kube.Resource, namespace, name, what string, manifest any) Write {
 	return Write{Target: resource.At(namespace, name), What: what, Verb: "create", ContentType: "application/json", Body: manifest}
