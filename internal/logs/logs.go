@@ -16,7 +16,8 @@ import (
 type Source struct {
 	Name      string // shown before each line
 	Container podio.Container
-	Keep      func(text string) bool // nil keeps every line
+	// Filter, which may be nil, is called once, when the source is first read.
+	Filter func() (keep func(text string) bool)
 }
 
 // Line is one line of a log, without its colours. Other control characters are still in it.
@@ -49,7 +50,11 @@ func (m *Merger) reader(source Source) *reader {
 		m.readers = map[podio.Container]*reader{}
 	}
 	if m.readers[source.Container] == nil {
-		m.readers[source.Container] = &reader{Source: source, open: m.Open}
+		r := &reader{Source: source, open: m.Open}
+		if source.Filter != nil {
+			r.keep = source.Filter()
+		}
+		m.readers[source.Container] = r
 	}
 	return m.readers[source.Container]
 }

@@ -46,7 +46,7 @@ func TestBacklog(t *testing.T) {
 		}
 	}
 	onlyT := source("b")
-	onlyT.Keep = func(text string) bool { return strings.HasPrefix(text, "t") }
+	onlyT.Filter = func() func(string) bool { return func(text string) bool { return strings.HasPrefix(text, "t") } }
 	for name, test := range map[string]struct {
 		sources []Source
 		tail    *int

@@ -10,12 +10,14 @@ import (
 	"time"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/podio"
+	"github.com/kubectl-garage/kubectl-garage/internal/render"
 )
 
 // reader reads one source, and remembers how far, so that opening it again repeats no line.
 type reader struct {
 	Source
 	open   Opener
+	keep   func(text string) bool
 	last   time.Time
 	atLast int // lines read that bear the time last
 }
@@ -56,7 +58,7 @@ func (r *reader) lines(ctx context.Context, options podio.LogOptions) iter.Seq2[
 				r.last, r.atLast = line.Time, 0
 			}
 			r.atLast++
-			if (r.Keep == nil || r.Keep(line.Text)) && !yield(line, nil) {
+			if (r.keep == nil || r.keep(line.Text)) && !yield(line, nil) {
 				return
 			}
 		}
@@ -71,7 +73,7 @@ func (r *reader) backlog(ctx context.Context, options podio.LogOptions) iter.Seq
 	tail := *options.Tail
 	// Even for a tail of none, the last line marks where to follow from.
 	options.Tail = new(max(tail, 1))
-	if r.Keep != nil {
+	if r.keep != nil {
 		options.Tail = nil
 	}
 	return func(yield func(Line, error) bool) {
@@ -94,27 +96,9 @@ func (r *reader) backlog(ctx context.Context, options podio.LogOptions) iter.Seq
 
 // read takes the next line of the same log. One that bears no time keeps that of the line before.
 func (l *Line) read(raw string) {
-	l.Text = stripColours(strings.TrimRight(raw, "\r\n"))
+	l.Text = render.StripColours(strings.TrimRight(raw, "\r\n"))
 	first, rest, _ := strings.Cut(l.Text, " ")
 	if at, err := time.Parse(time.RFC3339Nano, first); err == nil {
 		l.Time, l.Text = at, rest
 	}
-}
-
-// stripColours removes the colours that Garage writes even when no terminal is attached.
-func stripColours(text string) string {
-	const escape = "\x1b["
-	before, after, found := strings.Cut(text, escape)
-	if !found {
-		return text
-	}
-	plain := append(make([]byte, 0, len(text)), before...)
-	for part := range strings.SplitSeq(after, escape) {
-		if rest, isColour := strings.CutPrefix(strings.TrimLeft(part, "0123456789;"), "m"); isColour {
-			plain = append(plain, rest...)
-		} else {
-			plain = append(append(plain, escape...), part...)
-		}
-	}
-	return string(plain)
 }

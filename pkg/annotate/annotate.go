@@ -19,6 +19,19 @@ type Request struct {
 	Value     Value  `json:"value"`
 	// Operation is how status.lastOperation.type begins once it has run; empty if it leaves no record.
 	Operation string `json:"operation,omitempty"`
+	// Partner is the key that is always written and withdrawn together with this one.
+	Partner string `json:"partner,omitempty"`
+}
+
+// Generic reports whether the request has no command of its own, and is sent with annotate.
+func (r *Request) Generic() bool { return r.Command == genericCommand+r.Name }
+
+const genericCommand = "annotate "
+
+// Withdrawable reports whether removing the annotation is all it takes to call the request off.
+// A change of factor has already edited the spec, and work has its own point of no return.
+func (r *Request) Withdrawable() bool {
+	return r.Generic() || (r.Life != Work && r.Key != PurgeClusterLayout)
 }
 
 // Life says what an annotation's presence means.

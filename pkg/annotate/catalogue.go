@@ -42,16 +42,16 @@ var catalogue = sync.OnceValue(func() []*Request {
 			Command: "connect", Effect: "connects the cluster to other nodes",
 		},
 		{
-			Key: SkipDeadNodes, Kind: KindCluster, Value: onlyTrue(), Dangerous: true,
+			Key: SkipDeadNodes, Kind: KindCluster, Partner: AllowMissingData, Value: onlyTrue(), Dangerous: true,
 			Command: "layout skip-dead-nodes", Effect: "acknowledges the layout for every node that is down",
 		},
 		{
-			Key: AllowMissingData, Kind: KindCluster, Value: onlyTrue(), Dangerous: true,
+			Key: AllowMissingData, Kind: KindCluster, Partner: SkipDeadNodes, Value: onlyTrue(), Dangerous: true,
 			Command: "layout skip-dead-nodes --allow-missing-data", Effect: "lets the next skip-dead-nodes give up data",
 		},
 		{
 			Key: RecoverStorageRollout, Kind: KindCluster, Value: token("NONCE"), Life: Token,
-			Command: "rollout recover", Effect: "replaces the Pod of a stuck rollout again",
+			Command: "rollout recover", Effect: "renders the workload of a stuck rollout again",
 		},
 		{
 			Key: RetryMigration, Kind: KindCluster, Value: onlyTrue(),
@@ -114,18 +114,18 @@ var catalogue = sync.OnceValue(func() []*Request {
 			Command: "replace node --lost", Effect: "declares the node's disk lost for good",
 		},
 		{
-			Key: CleanupMPU, Kind: KindBucket, Value: onlyTrue(), Dangerous: true,
+			Key: CleanupMPU, Kind: KindBucket, Partner: CleanupMPUOlderThan, Value: onlyTrue(), Dangerous: true,
 			Command: "bucket cleanup-uploads", Effect: "deletes the bucket's unfinished uploads",
 		},
 		{
-			Key: CleanupMPUOlderThan, Kind: KindBucket, Value: Value{Syntax: "AGE", parse: parseAge},
+			Key: CleanupMPUOlderThan, Kind: KindBucket, Partner: CleanupMPU, Value: Value{Syntax: "AGE", parse: parseAge},
 			Command: "bucket cleanup-uploads --older-than", Effect: "sets the age from which the next cleanup deletes uploads",
 		},
 	}
 	for _, r := range requests {
 		r.Name = strings.TrimPrefix(r.Key, Prefix)
 		r.Life = cmp.Or(r.Life, Consumed)
-		r.Command = cmp.Or(r.Command, "annotate "+r.Name)
+		r.Command = cmp.Or(r.Command, genericCommand+r.Name)
 	}
 	return requests
 })

@@ -64,8 +64,11 @@ type Key struct {
 		Conditions  Conditions `json:"conditions"`
 		AccessKeyID string     `json:"accessKeyId"`
 		ExpiresAt   string     `json:"expiresAt"`
-		SecretRef   *Ref       `json:"secretRef"`
-		Buckets     []struct {
+		Permissions struct {
+			CreateBucket bool `json:"createBucket"`
+		} `json:"permissions"`
+		SecretRef *Ref `json:"secretRef"`
+		Buckets   []struct {
 			Rights
 			BucketID    string `json:"bucketId"`
 			GlobalAlias string `json:"globalAlias"`

@@ -117,7 +117,7 @@ func requestArmed(s *Subject) {
 		case s.Snapshot.Now.Sub(armed.Since) < requestPatience && !armed.Dangerous:
 			continue
 		}
-		s.Report(armed.Object, "to withdraw it: "+render.Kubectl(armed.On.GetNamespace(), "annotate", armed.Object, armed.Key+"-"), "%s is armed; %s", armed.Name, when)
+		s.Report(armed.Object, "to withdraw it: "+inspect.Withdrawal(armed.Request, armed.On), "%s is armed; %s", armed.Name, when)
 	}
 }
 

@@ -36,12 +36,17 @@ type app struct {
 }
 
 func newApp(root *cobra.Command, version string, args []string, streams genericiooptions.IOStreams) *app {
-	a := &app{IOStreams: streams, version: version, args: args, config: genericclioptions.NewConfigFlags(true)}
-	a.server = sync.OnceValues(func() (inspect.Server, error) { return a.connect(a.config) })
+	a := &app{IOStreams: streams, version: version, args: args}
+	a.use(genericclioptions.NewConfigFlags(true))
 	a.config.AddFlags(root.PersistentFlags())
 	a.color = addChoice(root, root.PersistentFlags(), "color", "", "when to use colour", "auto", "always", "never")
 	a.completeGlobalFlags(root)
 	return a
+}
+
+// use aims the app at the server that these flags name.
+func (a *app) use(flags *genericclioptions.ConfigFlags) {
+	a.config, a.server = flags, sync.OnceValues(func() (inspect.Server, error) { return a.connect(flags) })
 }
 
 func (a *app) connect(flags *genericclioptions.ConfigFlags) (inspect.Server, error) {

@@ -29,13 +29,19 @@ because it is often stale. Exits 1 when there is an error finding.`,
 		Example: `  kubectl garage status -n storage
   kubectl garage status -A
   kubectl garage status --live --watch
+  kubectl garage status --contexts paris,oslo,turin
   kubectl garage status --from state.yaml -o json`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeNames(inspect.Clusters.Collection),
 	}
 	r, out := a.addReading(cmd).withAll().withLive(), a.addOutput(cmd, "wide")
 	watch := cmd.Flags().BoolP("watch", "w", false, "keep showing changes until Ctrl-C")
+	contexts := cmd.Flags().StringSlice("contexts", nil, "compare a federation's sites: one cluster in each of these kubeconfig `CONTEXTS`")
+	_ = cmd.RegisterFlagCompletionFunc("contexts", a.completeContexts)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if cmd.Flags().Changed("contexts") {
+			return statusOfSites(cmd.Context(), r, out, *contexts, optional(args))
+		}
 		if *watch && r.from != "" {
 			return errors.New("--watch needs a cluster, so it does not go with --from")
 		}

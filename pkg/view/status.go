@@ -196,15 +196,18 @@ func (c ClusterStatus) layout() string {
 	return fmt.Sprintf("v%d, moving data", c.LayoutVersion)
 }
 
+func (c ClusterStatus) nodesUp() string {
+	if slices.ContainsFunc(c.Nodes, func(n Node) bool { return n.State == inspect.StateUnknown }) {
+		return render.Unknown
+	}
+	up := len(slices.DeleteFunc(slices.Clone(c.Nodes), func(n Node) bool { return n.State != inspect.Up }))
+	return fmt.Sprintf("%d/%d", up, len(c.Nodes))
+}
+
 func (r *Status) fleetText(p *render.Printer) {
 	table := p.Table("NAMESPACE", "NAME", "VERDICT", "NODES UP", "+SHAPE", "+GARAGE", "+LAYOUT", "+OPERATOR SAYS", "SUMMARY")
 	for _, c := range r.Clusters {
-		up := len(slices.DeleteFunc(slices.Clone(c.Nodes), func(n Node) bool { return n.State != inspect.Up }))
-		count := fmt.Sprintf("%d/%d", up, len(c.Nodes))
-		if slices.ContainsFunc(c.Nodes, func(n Node) bool { return n.State == inspect.StateUnknown }) {
-			count = render.Unknown
-		}
-		table.Row(c.Namespace, c.Name, verdict(c.Verdict), count, c.Shape, strings.Join(c.GarageVersions, ","), c.layout(), c.OperatorPhase, c.Summary)
+		table.Row(c.Namespace, c.Name, verdict(c.Verdict), c.nodesUp(), c.Shape, strings.Join(c.GarageVersions, ","), c.layout(), c.OperatorPhase, c.Summary)
 	}
 	table.Flush()
 }
