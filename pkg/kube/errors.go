@@ -106,7 +106,7 @@ func (c *Client) explain(err error, verb string, t Target) (Cause, string) {
 
 // Permission words one right: "list pods in namespace storage".
 func Permission(verb string, t Target) string {
-	what := strings.TrimSuffix(t.Resource.String()+"/"+t.Subresource, "/")
+	what := strings.TrimSuffix(t.String()+"/"+t.Subresource, "/")
 	switch {
 	case t.Namespace != "":
 		return fmt.Sprintf("%s %s in namespace %s", verb, what, t.Namespace)

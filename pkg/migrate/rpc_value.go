@@ -6,8 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
@@ -82,7 +80,7 @@ func activeRPCSecret(c *inspect.Cluster) (active api.RPCSecret, found []inspect.
 		}
 		found[len(found)-1].Remedy = "find out which value the mesh runs on, and make the others match; a migration cannot rotate the secret"
 	}
-	if !slices.ContainsFunc(c.Pods, func(pod *corev1.Pod) bool { return inspect.PodReady(pod) }) {
+	if !slices.ContainsFunc(c.Pods, inspect.PodReady) {
 		found = append(found, inspect.Obstaclef(c.Command("status"), "no Garage Pod is running, so nothing proves which secret the store uses"))
 	}
 	return active, found
