@@ -29,15 +29,15 @@ e2e: ## Run the procedures on the disposable cluster that KUBECONFIG names
 lint: ## Check formatting, types and lint rules, tests included
 	@hack/tools.sh golangci-lint
 	@unformatted=$$(gofmt -l */) && test -z "$$unformatted" || { echo "run gofmt -w on:" $$unformatted >&2; exit 1; }
-	go vet -trimpath -tags e2e ./...
+	go vet -trimpath -tags e2e,bench ./...
 	GOFLAGS="$$GOFLAGS -trimpath" golangci-lint run
 
 docs: ## Generate the reference pages in docs
 	go run -trimpath ./internal/gendocs
 
-bench: build ## Time the commands beside the kubectl commands they replace
+bench: ## Time the commands beside the kubectl commands they replace
 	@hack/tools.sh $(SERVERS)
-	go run -trimpath ./bench $(BENCHFLAGS)
+	go test -trimpath -tags bench -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 2h ./bench
 
 dist: ## Build the release archives and the krew manifest in dist, publishing nothing
 	@hack/tools.sh goreleaser

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -52,50 +51,92 @@ func LoadAlone(t testing.TB, recording string) *State {
 
 func load(t testing.TB, recording string, alone bool) *State {
 	t.Helper()
+	s, r := Start(t), readRecording(t, recording)
+	name, turn := r.namespace, s.freshName("alone")
+	if !alone {
+		name, turn = s.freshName(r.namespace), describeOperator(r.operator)
+	}
+	l := r.loader(t, name)
+	state := &State{}
+	state.Operator = s.operator.take(t, turn, func() *Namespace {
+		n := s.namespace(t, OperatorNamespace)
+		l.put(n, r.operator)
+		return n
+	})
+	state.Namespace = s.namespace(t, name)
+	t.Cleanup(state.empty)
+	if alone {
+		l.put(state.Namespace, r.clusterWide)
+	}
+	l.put(state.Namespace, r.objects)
+	return state
+}
+
+// LoadCopies puts a recording's Garage namespace into each named namespace for good, without its
+// operator. Of each kind in repeat, the first object is added that many times more.
+func LoadCopies(t testing.TB, recording string, repeat map[string]int, names ...string) {
+	t.Helper()
+	s, r := Start(t), readRecording(t, recording)
+	for kind, times := range repeat {
+		model := r.objects[slices.IndexFunc(r.objects, func(o *unstructured.Unstructured) bool { return o.GetKind() == kind })]
+		for i := range times {
+			again := model.DeepCopy()
+			again.SetName(fmt.Sprintf("%s-%d", model.GetName(), i))
+			again.SetUID("")
+			r.objects = append(r.objects, again)
+		}
+	}
+	var loading sync.WaitGroup
+	turns := make(chan struct{}, 4)
+	for _, name := range names {
+		turns <- struct{}{}
+		loading.Go(func() {
+			defer func() { <-turns }()
+			r.loader(t, name).put(s.namespace(t, name), r.objects)
+		})
+	}
+	loading.Wait()
+}
+
+type recorded struct {
+	namespace, newest              string
+	objects, operator, clusterWide []*unstructured.Unstructured
+}
+
+func readRecording(t testing.TB, recording string) recorded {
+	t.Helper()
 	if filepath.Ext(recording) == "" {
 		recording = Recording(t, recording)
 	}
-	s, text := Start(t), ReadFile(t, recording)
+	text := ReadFile(t, recording)
 	objects, err := decodeObjects(text)
 	must(t, err)
 	// Of two GarageNodes the older may own the newer.
 	slices.SortStableFunc(objects, func(a, b *unstructured.Unstructured) int {
 		return cmp.Or(kindIndex(a.GetKind())-kindIndex(b.GetKind()), a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time))
 	})
-	byNamespace := map[string][]*unstructured.Unstructured{}
+	r := recorded{newest: slices.Max(timePattern.FindAllString(string(text), -1))}
 	for _, o := range objects {
-		byNamespace[o.GetNamespace()] = append(byNamespace[o.GetNamespace()], o)
+		switch namespace := o.GetNamespace(); namespace {
+		case OperatorNamespace:
+			r.operator = append(r.operator, o)
+		case "":
+			r.clusterWide = append(r.clusterWide, o)
+		case cmp.Or(r.namespace, namespace):
+			r.namespace, r.objects = namespace, append(r.objects, o)
+		default:
+			t.Fatalf("%s holds more than one namespace besides the operator's", recording)
+		}
 	}
-	operator, clusterWide := byNamespace[OperatorNamespace], byNamespace[""]
-	delete(byNamespace, OperatorNamespace)
-	delete(byNamespace, "")
-	if len(byNamespace) != 1 {
-		t.Fatalf("%s holds %d namespaces besides the operator's, want 1", recording, len(byNamespace))
-	}
-	recorded := slices.Collect(maps.Keys(byNamespace))[0]
+	return r
+}
 
-	name, turn := recorded, s.freshName("alone")
-	if !alone {
-		name, turn = s.freshName(recorded), describeOperator(operator)
+func (r recorded) loader(t testing.TB, namespace string) *loader {
+	return &loader{
+		t: t, newest: r.newest, uids: map[string]string{},
+		mention: regexp.MustCompile(`(amespace\\*":\\*")` + r.namespace + `(\\*")|(\.)` + r.namespace + `(\.svc)|([":])` + r.namespace + `(/)`),
+		renamed: "${1}${3}${5}" + namespace + "${2}${4}${6}",
 	}
-	l := loader{
-		t: t, newest: slices.Max(timePattern.FindAllString(string(text), -1)), uids: map[string]string{},
-		mention: regexp.MustCompile(`(amespace\\*":\\*")` + recorded + `(\\*")|(\.)` + recorded + `(\.svc)|([":])` + recorded + `(/)`),
-		renamed: "${1}${3}${5}" + name + "${2}${4}${6}",
-	}
-	state := &State{}
-	state.Operator = s.operator.take(t, turn, func() *Namespace {
-		n := s.namespace(t, OperatorNamespace)
-		l.put(n, operator)
-		return n
-	})
-	state.Namespace = s.namespace(t, name)
-	t.Cleanup(state.empty)
-	if alone {
-		l.put(state.Namespace, clusterWide)
-	}
-	l.put(state.Namespace, byNamespace[recorded])
-	return state
 }
 
 // describeOperator gives the same text for recordings that can share one operator.
