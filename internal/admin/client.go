@@ -1,5 +1,5 @@
-// Package admin reads Garage's Admin API. The token has full rights, so this
-// package offers only calls that change nothing, and no way to name another.
+// Package admin calls Garage's Admin API. The token has full rights, so this package offers no
+// way to name a call, and apart from Make only calls that change nothing.
 package admin
 
 import (

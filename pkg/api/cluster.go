@@ -133,6 +133,10 @@ type ClusterStatus struct {
 	StorageRollout     *StorageRollout  `json:"storageRollout"`
 	FactorMigration    *FactorMigration `json:"factorMigration"`
 	GatewayTombstones  []string         `json:"pendingGatewayTombstones"`
+	// ClaimHandoffs are the claims of scaled-down Auto nodes that the operator will use again.
+	ClaimHandoffs []struct {
+		UID types.UID `json:"pvcUid"`
+	} `json:"autoModePvcHandoffs"`
 	// Only newer operators write these two; nil is unknown.
 	BlockErrors       *int `json:"blockErrors"`
 	ResyncQueueLength *int `json:"resyncQueueLength"`

@@ -81,7 +81,7 @@ func TestCycleChecksRoomAndGarage(t *testing.T) {
 	defer st.Delete("StorageClass", "cycle-test")
 	defer st.Delete("Node", "cycle-test")
 	st.Create(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: metadata-` + sibling + `-0}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`)
-	run(t, st.Kubeconfig, args...).exits(3, `class "retired" no longer exists`, "is left from an earlier node", "no host is free")
+	run(t, st.Kubeconfig, args...).exits(3, `class "retired" does not exist`, "is left from an earlier node", "no host is free")
 }
 
 func TestCycleStopsWaitingAndCancels(t *testing.T) {

@@ -112,7 +112,7 @@ func (m *Member) DrainStuck() *Obstacle {
 	case api.Deleting(m.Node) || m.Prepared():
 		return nil
 	case drain == nil && api.Mentions(progress.Message, api.MsgRemovalRejected, api.MsgLastCapacity):
-		return new(Obstaclef("add a storage node, or withdraw the drain: "+render.Kubectl(c.Namespace, "annotate", m.Object(), annotate.Drain+"-"),
+		return new(Obstaclef("add a storage node, or withdraw the drain: "+m.Command("drain", "--cancel"),
 			"Garage refuses a layout without %s: %s", m.Name, OperatorSays(progress)))
 	case api.Mentions(progress.Message, api.MsgUnverifiedPeers) && owner.Spec.LayoutManagement.Drain.UnverifiedPeersPolicy != api.AssumeConsistent:
 		return new(Obstaclef(UnverifiedRemedy, "the drain of %s is blocked: %s", m.Name, OperatorSays(progress)))

@@ -8,7 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/kubectl-garage/kubectl-garage/internal/render"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 )
@@ -75,30 +74,12 @@ func unfitForCycle(m *inspect.Member) (found obstacles) {
 
 // noRoomForSibling is what would leave the copy Pending, where it can be neither used nor removed.
 func noRoomForSibling(m *inspect.Member) (found obstacles) {
-	s, namespace, sibling := m.Cluster.Snapshot, m.Cluster.Namespace, m.Node.SiblingName()
-	metadata, data := inspect.DeclaredClaims(sibling, m.Node.Spec.Storage)
-	for _, name := range append(data, metadata) {
-		if inspect.Claims.Get(s, namespace, name) != nil {
-			found.add("once you no longer need its data: "+render.Kubectl(namespace, "delete", "pvc", name), "the claim %s is left from an earlier node, and %s would refuse it", name, sibling)
-		}
-	}
-	var missing []string
-	for _, v := range m.Node.Spec.Storage.Volumes() {
-		class := *cmp.Or(v.StorageClassName, new(string))
-		free := slices.ContainsFunc(inspect.Volumes.All(s), func(pv *corev1.PersistentVolume) bool {
-			return pv.Status.Phase == corev1.VolumeAvailable && cmp.Or(class, pv.Spec.StorageClassName) == pv.Spec.StorageClassName &&
-				selects(cmp.Or(v.Selector, &metav1.LabelSelector{}), pv.Labels)
-		})
-		switch {
-		case free:
-		case v.Selector != nil && inspect.Volumes.Known(s):
-			found.add("create a matching PersistentVolume first", "no available volume matches the selector %s, so %s would never start", metav1.FormatLabelSelector(v.Selector), sibling)
-		// A virtual cluster lists no classes at all, and yet provisions from its host's.
-		case class != "" && len(inspect.StorageClasses.All(s)) > 0 && inspect.StorageClasses.Get(s, "", class) == nil && !slices.Contains(missing, class):
-			missing = append(missing, class)
-			found.add(replaceCommand(m), "the storage class %q no longer exists, so %s would never start", class, sibling)
-		}
-	}
+	sibling := m.Node.SiblingName()
+	return append(volumeObstacles(m.Cluster, sibling, m.Node.Spec.Storage, replaceCommand(m)), noHostForCopy(m, sibling)...)
+}
+
+func noHostForCopy(m *inspect.Member, sibling string) (found obstacles) {
+	s := m.Cluster.Snapshot
 	if m.Pod != nil && len(inspect.Hosts.All(s)) > 0 && !slices.ContainsFunc(inspect.Hosts.All(s), func(host *corev1.Node) bool { return fits(m, host) }) {
 		found.add("add or uncordon a host that it may use", "no host is free for a second Pod with the node selector and anti-affinity of %s, so %s would never start", m.Name, sibling)
 	}

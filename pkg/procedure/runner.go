@@ -47,6 +47,8 @@ type Runner struct {
 	procedure Procedure
 	needs     Needs
 	outcome   Outcome
+	// live is the cluster whose Garage was last asked.
+	live *inspect.Cluster
 	// waiting is the latest Wait, which says what carries on if the run ends early.
 	waiting  Move
 	approved bool
@@ -153,8 +155,8 @@ func (r *Runner) read(ctx context.Context) (*inspect.Snapshot, error) {
 		}
 	}
 	if err == nil && r.needs.Live != nil {
-		if c := r.needs.Live(s); c != nil {
-			r.Server.AskGarage(ctx, []*inspect.Cluster{c}, inspect.LiveOptions{Probe: r.needs.Probe})
+		if r.live = r.needs.Live(s); r.live != nil {
+			r.Server.AskGarage(ctx, []*inspect.Cluster{r.live}, inspect.LiveOptions{Probe: r.needs.Probe})
 		}
 	}
 	return s, cmp.Or(err, ctx.Err())
@@ -162,7 +164,7 @@ func (r *Runner) read(ctx context.Context) (*inspect.Snapshot, error) {
 
 func (r *Runner) try(ctx context.Context, writes []Write) error {
 	for _, w := range writes {
-		if err := w.send(ctx, r.Server.Client, true); err != nil {
+		if err := r.send(ctx, w, true); err != nil {
 			return err
 		}
 	}
@@ -191,7 +193,7 @@ func (r *Runner) write(ctx context.Context, writes []Write) error {
 	}
 	for _, w := range writes {
 		// Ctrl-C must not leave it unknown whether a write was made.
-		if err := w.send(context.WithoutCancel(ctx), r.Server.Client, false); err != nil {
+		if err := r.send(context.WithoutCancel(ctx), w, false); err != nil {
 			r.unsure = r.unsure || kube.Transient(err)
 			return err
 		}

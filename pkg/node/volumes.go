@@ -1,0 +1,107 @@
+package node
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubectl-garage/kubectl-garage/internal/render"
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
+	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
+	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
+)
+
+// roomQueries are the reads that tell whether a new Pod would start. They may be forbidden.
+func roomQueries() []inspect.Query {
+	return inspect.ListAll("", inspect.Hosts.Collection, inspect.StorageClasses.Collection, inspect.Volumes.Collection)
+}
+
+func noteUnknownClasses(plan *procedure.Plan, s *inspect.Snapshot) {
+	if !inspect.StorageClasses.Known(s) {
+		plan.Note("The storage classes could not be read. A node whose claim cannot bind stalls the operator for the whole cluster.")
+	}
+}
+
+// volumeObstacles is what would keep a new node of that name from getting its volumes.
+func volumeObstacles(c *inspect.Cluster, name string, storage *api.NodeStorage, otherClass string) obstacles {
+	return append(leftoverObstacles(c, name, storage), supplyObstacles(c, name, storage, otherClass)...)
+}
+
+// leftoverObstacles are the claims that have the names which the operator derives for the node.
+func leftoverObstacles(c *inspect.Cluster, name string, storage *api.NodeStorage) (found obstacles) {
+	metadata, data := inspect.DeclaredClaims(name, storage)
+	for _, derived := range append(data, metadata) {
+		claim := inspect.Claims.Get(c.Snapshot, c.Namespace, derived)
+		named := slices.ContainsFunc(storage.Volumes(), func(v api.Volume) bool { return v.ExistingClaim == derived })
+		if claim != nil && !named && !handedOn(c, claim) {
+			found.add("once you no longer need its data: "+render.Kubectl(c.Namespace, "delete", "pvc", derived),
+				"the claim %s is left from an earlier node, and %s would refuse it", derived, name)
+		}
+	}
+	return found
+}
+
+// handedOn reports whether the operator keeps a scaled-down node's claim for the next scale-up.
+func handedOn(c *inspect.Cluster, claim *corev1.PersistentVolumeClaim) bool {
+	for _, handoff := range c.Status.ClaimHandoffs {
+		if handoff.UID == claim.UID && !api.Deleting(claim) {
+			return c.Policy(claim.Labels[api.LabelTier]) == api.PolicyAuto
+		}
+	}
+	return false
+}
+
+// supplyObstacles are the volumes that nothing would supply.
+func supplyObstacles(c *inspect.Cluster, name string, storage *api.NodeStorage, otherClass string) (found obstacles) {
+	s := c.Snapshot
+	available := func(match func(*corev1.PersistentVolume) bool) bool {
+		return slices.ContainsFunc(inspect.Volumes.All(s), func(pv *corev1.PersistentVolume) bool {
+			return pv.Status.Phase == corev1.VolumeAvailable && match(pv)
+		})
+	}
+	var classes []string
+	for _, class := range inspect.StorageClasses.All(s) {
+		classes = append(classes, class.Name)
+	}
+	for _, v := range storage.Volumes() {
+		class := *cmp.Or(v.StorageClassName, new(string))
+		switch {
+		case v.Type == api.VolumeEmptyDir:
+		case v.ExistingClaim != "":
+			found = append(found, existingClaimObstacles(c, v.ExistingClaim)...)
+		case v.Selector != nil && inspect.Volumes.Known(s):
+			if !available(func(pv *corev1.PersistentVolume) bool { return selects(v.Selector, pv.Labels) }) {
+				found.add("create a matching PersistentVolume first", "no available volume matches the selector %s, so %s would never start", metav1.FormatLabelSelector(v.Selector), name)
+			}
+		case !inspect.StorageClasses.Known(s), slices.Contains(classes, class),
+			available(func(pv *corev1.PersistentVolume) bool { return pv.Spec.StorageClassName == class }):
+		case class != "":
+			found.add(otherClass, "the storage class %q does not exist, so %s would never start; there are: %s", class, name, cmp.Or(render.Names(classes), "none"))
+		case len(classes) > 0 && v.StorageClassName == nil && !slices.ContainsFunc(inspect.StorageClasses.All(s), isDefault):
+			found.add(otherClass, "a volume names no storage class and none is the default, so %s would never start; there are: %s", name, render.Names(classes))
+		}
+	}
+	return slices.Compact(found)
+}
+
+func isDefault(class *storagev1.StorageClass) bool {
+	return class.Annotations["storageclass.kubernetes.io/is-default-class"] == api.True ||
+		class.Annotations["storageclass.beta.kubernetes.io/is-default-class"] == api.True
+}
+
+func existingClaimObstacles(c *inspect.Cluster, name string) (found obstacles) {
+	if claim := inspect.Claims.Get(c.Snapshot, c.Namespace, name); claim == nil || api.Deleting(claim) {
+		found.add("create it first", "the claim %s does not exist, or is being deleted", name)
+	}
+	for _, other := range c.Snapshot.Clusters() {
+		for _, m := range other.Members {
+			if metadata, data := m.Claims(); other.Namespace == c.Namespace && slices.Contains(append(data, metadata), name) {
+				found.add("name another claim", "the claim %s belongs to %s, and two Garage processes would corrupt it", name, m.Name)
+			}
+		}
+	}
+	return found
+}
