@@ -78,7 +78,13 @@ Exit codes: 0 fine or done, 1 a problem was found, 2 could not run,
 		a.annotateCommand(),
 	)
 	group("Nodes",
+		parent("add", "Add a node", a.addNodeCommand()),
 		parent("cycle", "Replace a node with a fresh copy of itself", a.cycleNodeCommand()),
+		parent("replace", "Replace a node with another, or one whose disk is lost", a.replaceNodeCommand()),
+		parent("drain", "Move a node's data away and remove it", a.drainNodeCommand()),
+		a.scaleCommand(),
+		a.suspendCommand(),
+		a.resumeOperatorCommand(),
 	)
 	group("Upgrade",
 		parent("diff", "Compare two things by what they mean", a.diffConfigCommand()),

@@ -1,0 +1,117 @@
+package node
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
+	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
+	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
+)
+
+// Abandon deletes a storage node that has never joined, such as one whose Pod cannot start.
+type Abandon struct {
+	Namespace, Name string
+
+	departure
+}
+
+// Needs implements procedure.Procedure.
+func (p *Abandon) Needs() procedure.Needs {
+	return procedure.Needs{
+		Namespace: p.Namespace,
+		Reads:     append(inspect.Workloads(), inspect.StatefulSets.Collection),
+		Live: func(s *inspect.Snapshot) *inspect.Cluster {
+			if m, err := Find(s, p.Namespace, p.Name); err == nil && !api.Deleting(m.Node) {
+				return m.Cluster
+			}
+			return nil
+		},
+		Rights: discardRights(),
+	}
+}
+
+// Next implements procedure.Procedure.
+func (p *Abandon) Next(s *inspect.Snapshot) procedure.Move {
+	m, end := p.track(s, p.Namespace, p.Name)
+	if end != nil {
+		return *end
+	}
+	c := m.Cluster
+	found := slices.Concat(obstacles(c.Busy()), pendingRollout(c))
+	switch {
+	case m.ID() != "":
+		found.add(m.Command("drain", "--delete"), "%s has the identity %s, which may hold data", m.Name, api.ShortID(m.ID()))
+	case !m.Stores():
+		found.add(m.Command("drain", "--delete"), "%s is a gateway", m.Name)
+	case m.Backing() != inspect.Manual && !m.Sibling():
+		found = append(found, unfitForDrain(m)...)
+	}
+	plan := (&procedure.Plan{}).OneWay("Stop and delete %s, which has never joined; %s", m.Name, claimsFate(c, m.Tier()))
+	// A node whose status was lost, as in a restore, looks new although its volumes hold a role's data.
+	if live := c.Live(); live != nil {
+		for _, role := range live.Layout.Roles {
+			if !live.Up(role.ID) && !slices.ContainsFunc(c.Peers(), func(peer *inspect.Member) bool { return peer.ID() == role.ID }) {
+				found.add(c.Command("layout", "--live"), "the role %s is down and belongs to no known node, so it may be that of %s", api.ShortID(role.ID), m.Name)
+			}
+		}
+	} else if !api.Deleting(m.Node) {
+		plan.Unchecked = []string{"whether the layout has a role that may be this node's: " + c.LiveError().Error()}
+	}
+	if len(found) > 0 {
+		return procedure.Refuse(m.Name+" cannot be abandoned", found...)
+	}
+	return discard(plan.GitEdit(m.Node, "remove the GarageNode "+m.Name), m)
+}
+
+func discardRights() []procedure.Right {
+	return slices.Concat(
+		procedure.May(inspect.Nodes.Resource, "patch", "delete"),
+		[]procedure.Right{{Verb: "patch", Resource: inspect.Nodes.Resource, Subresource: "status"}},
+		procedure.May(inspect.StatefulSets.Resource, "delete"),
+		procedure.May(inspect.Pods.Resource, "delete"))
+}
+
+// pendingRollout is a change of spec that waits for every Pod. Meanwhile the operator prepares no
+// deletion, and puts back a StatefulSet that is removed.
+func pendingRollout(c *inspect.Cluster) (found obstacles) {
+	rollout := c.Status.Conditions.Get(api.StorageRolloutReady)
+	if c.Status.StorageRollout == nil && (rollout.Reason == api.ReasonWaiting || (rollout.True() && rollout.ObservedGeneration < c.Generation)) {
+		found.add("make the Pod start, on any empty volume, so that the change can roll out", "a change to the cluster's spec is waiting for every Pod, and until then the operator releases no node")
+	}
+	return found
+}
+
+// discard makes the next move in deleting a node without a drain. The operator admits that for a
+// node with no identity, no StatefulSet and no Pod, and then releases the node's claims itself.
+func discard(plan *procedure.Plan, m *inspect.Member) procedure.Move {
+	set := inspect.StatefulSets.Get(m.Cluster.Snapshot, m.Cluster.Namespace, m.Name)
+	switch {
+	case api.Deleting(m.Node):
+		if m.Prepared() || m.Condition(api.DrainPrepared).Reason != api.ReasonPreparedNotInLayout {
+			return deleting(m)
+		}
+		// Deletion raises the generation, so the operator distrusts its own verdict and waits for
+		// the StatefulSet that had to go before it would give that verdict.
+		conditions := slices.Clone(m.Node.Status.Conditions)
+		conditions[slices.Index(conditions, m.Condition(api.DrainPrepared))].ObservedGeneration = m.Node.Generation
+		return procedure.Act(plan, procedure.Patch(inspect.Nodes.Resource, m.Node, "carry the operator's consent over the deletion", procedure.Set("status.conditions", conditions)).Sub("status"))
+	case !m.Requested(annotate.Drain):
+		return procedure.Act(plan, requestDrain(m)) // this keeps the operator from restoring the StatefulSet
+	case set != nil && metav1.IsControlledBy(set, m.Node) && !api.Deleting(set):
+		return procedure.Act(plan, procedure.Delete(inspect.StatefulSets.Resource, set, "delete it"))
+	case m.Pod != nil && (!api.Deleting(m.Pod) || *m.Pod.DeletionGracePeriodSeconds > 0):
+		kill := procedure.Delete(inspect.Pods.Resource, m.Pod, "delete it without waiting for its host")
+		kill.Body.(procedure.Fields)["gracePeriodSeconds"] = 0
+		return procedure.Act(plan, kill)
+	case m.Pod == nil && m.Node.Status.NodeID != "":
+		return procedure.Act(plan, procedure.Patch(inspect.Nodes.Resource, m.Node, "forget its identity", procedure.Set("status.nodeId", nil)).Sub("status"))
+	case m.Pod != nil || !m.Prepared():
+		move := procedure.Wait("waiting for the operator to see that %s has stopped", m.Name).With(plan)
+		move.CarriesOn = m.Name + " stays stopped, and the operator observes no other node until it is deleted."
+		return move
+	}
+	return procedure.Act(plan, procedure.Delete(inspect.Nodes.Resource, m.Node, "delete it"))
+}

@@ -1,0 +1,83 @@
+package node
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/kubectl-garage/kubectl-garage/internal/admin"
+	"github.com/kubectl-garage/kubectl-garage/internal/render"
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
+	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
+	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
+	"github.com/kubectl-garage/kubectl-garage/pkg/quorum"
+)
+
+// weighDeadline leaves time for the other calls when a store has too many buckets to add up.
+const weighDeadline = 3 * time.Second
+
+// weight is the size of one copy of the store, when Garage has told it.
+type weight struct{ bytes *int64 }
+
+func (w *weight) probe(ctx context.Context, _ *inspect.Cluster, garage *admin.Client) error {
+	ctx, cancel := context.WithTimeout(ctx, weighDeadline)
+	defer cancel()
+	w.bytes = nil
+	if bytes, err := garage.StoredBytes(ctx); err == nil {
+		w.bytes = &bytes
+	}
+	return nil // the disks still give a bound
+}
+
+// removal is everything in the way of taking storage nodes out, with these roles added first. It
+// adds to the plan what could not be checked, and what the user has to accept.
+func (w weight) removal(plan *procedure.Plan, c *inspect.Cluster, leaving []*inspect.Member, makeRoom string, arriving ...quorum.Role) obstacles {
+	found, unchecked := removalObstacles(c)
+	plan.Unchecked = unchecked
+	before, complete := c.Layout()
+	if !complete {
+		return found
+	}
+	var ids, names []string
+	for _, m := range leaving {
+		ids, names = append(ids, m.RoleID()), append(names, m.Name)
+	}
+	after, without := before.With(arriving...).Without(ids...), render.Names(names)
+	if err := after.Validate(); err != nil {
+		found.add(makeRoom, "without %s, %v", without, err)
+		return found
+	}
+	// The disks overstate where they hold other things too, the buckets where objects compress.
+	data, known := before.DataAtMost()
+	if w.bytes != nil && (!known || *w.bytes < data) {
+		data, known = *w.bytes, true
+	}
+	switch fits, short := before.Fits(after, data); {
+	case known && fits == quorum.No:
+		found.add(makeRoom, "without %s, its share of up to %s of data does not fit on %s", without, render.Bytes(data), render.Names(memberNames(c, short)))
+	case (!known || fits == quorum.Unknown) && len(unchecked) == 0:
+		plan.Unchecked = []string{"whether the remaining disks have room: not every node reports its disk"}
+	}
+	if was, is := before.ZoneRedundancy(), after.ZoneRedundancy(); is < was {
+		plan.Confirm = &procedure.Confirmation{Name: names[0], Why: fmt.Sprintf("leaves each object in %s instead of %d, so losing one zone may stop the store", render.Count(is, "zone"), was)}
+	}
+	if was, is := before.UsableCapacity(), after.UsableCapacity(); is < was {
+		plan.Note("Usable capacity falls from %s to %s.", render.Bytes(was), render.Bytes(is))
+	}
+	return found
+}
+
+func memberNames(c *inspect.Cluster, ids []string) []string {
+	names := make([]string, len(ids))
+	for i, id := range ids {
+		if names[i] = id; len(id) > api.MaxNodeName {
+			names[i] = api.ShortID(id)
+		}
+		for _, m := range c.Peers() {
+			if m.RoleID() == id {
+				names[i] = m.Name
+			}
+		}
+	}
+	return names
+}
