@@ -85,7 +85,7 @@ func Show(members []*inspect.Member) (*Rendered, error) {
 		r.Notes = append(r.Notes, fmt.Sprintf("%s does not run on this file, because it overrides %s.", m.Name, inspect.EnvConfigFile))
 	}
 	if why := stale(m.Cluster); why != "" {
-		r.Notes = append(r.Notes, "This is only an approximation of what the operator renders next: "+why+".")
+		r.Notes = append(r.Notes, "This is only an approximation of what the operator renders next, because "+why+".")
 	}
 	var others []string
 	for _, other := range members {
@@ -103,7 +103,7 @@ func Show(members []*inspect.Member) (*Rendered, error) {
 func stale(c *inspect.Cluster) string {
 	switch {
 	case len(c.Overrides()) > 0:
-		return "operator v0.7 renders nothing while reserved variables are overridden, so the file is an older operator's"
+		return "operator v0.7 renders nothing while reserved variables are overridden"
 	case c.Status.ObservedGeneration < c.Generation || c.Status.StorageRollout != nil:
 		return "the operator has not finished with the latest spec"
 	}

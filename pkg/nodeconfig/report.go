@@ -47,8 +47,8 @@ func (r *Report) Patch() (map[string]any, error) {
 	return patch, nil
 }
 
-// PatchCommand applies a patch to a cluster, or to the one that the reader fills in.
-func PatchCommand(cluster *api.Ref, patch map[string]any) string {
+// patchCommand applies a patch to a cluster, or to the one that the reader fills in.
+func patchCommand(cluster *api.Ref, patch map[string]any) string {
 	text, _ := json.Marshal(patch) // it holds only strings, numbers and booleans
 	if cluster == nil {
 		return render.Command("kubectl", "patch", inspect.Clusters.Object("NAME"), "--type=merge", "-p", string(text))
@@ -106,7 +106,7 @@ func printDifferences(p *render.Printer, heading string, differences []diff.Diff
 func (c Comparison) printNotes(p *render.Printer, cluster *api.Ref) {
 	notes := slices.Clone(c.Notes)
 	if c.Approximation != "" {
-		notes = append(notes, "The rendered side is an approximation, the mounted file with today's spec laid over it: "+c.Approximation+".")
+		notes = append(notes, "The rendered side is an approximation (the mounted file with today's spec laid over it), because "+c.Approximation+".")
 	}
 	if len(c.Ignored) > 0 {
 		notes = append(notes, "Garage ignores these legacy keys, so they do not count: "+strings.Join(c.Ignored, ", ")+".")
@@ -118,6 +118,10 @@ func (c Comparison) printNotes(p *render.Printer, cluster *api.Ref) {
 		p.Item(render.Faint("i"), note)
 	}
 	if c.Patch != nil {
-		p.Item(render.Faint("i"), "To carry the legacy values over, apart from those marked !:", PatchCommand(cluster, c.Patch))
+		intro := "To carry the legacy values over"
+		if slices.ContainsFunc(c.Differences, func(d diff.Difference) bool { return !d.Patched }) {
+			intro += ", apart from those marked !"
+		}
+		p.Item(render.Faint("i"), intro+":", patchCommand(cluster, c.Patch))
 	}
 }
