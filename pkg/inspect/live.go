@@ -33,6 +33,8 @@ type Live struct {
 	Nodes   []admin.Node       `json:"nodes"`
 	Layout  *admin.Layout      `json:"layout"`
 	History *api.LayoutHistory `json:"history"`
+	// Isolated names the Pods that miss a peer or do not answer, if every Pod was asked.
+	Isolated []string `json:"-"`
 	// Err is why Garage could not be asked; then nothing else is set.
 	Err error `json:"-"`
 }
@@ -45,6 +47,8 @@ type LiveOptions struct {
 	// DialEndpoint is the user's consent to send a handle's token to the URL in its spec.
 	DialEndpoint bool
 	Probe        Probe
+	// EveryPod fills in Live.Isolated. Links are pairwise, so one node's health says nothing of the link between two others.
+	EveryPod bool
 }
 
 // Live returns Garage's own answers, or nil when it was not asked or did not answer.
@@ -89,12 +93,31 @@ func (server Server) AskGarage(ctx context.Context, clusters []*Cluster, options
 			if answer, err := server.askStore(ctx, store, options); err != nil {
 				live.Err = err
 			} else {
-				*live = *answer
+				if *live = *answer; options.EveryPod {
+					live.Isolated = server.isolated(ctx, store)
+				}
 			}
 			return nil
 		})
 	}
 	_ = wave.Wait() // each failure stays with its store
+}
+
+func (server Server) isolated(ctx context.Context, store *Cluster) []string {
+	var wave errgroup.Group
+	wave.SetLimit(16)
+	pods := store.AdminPods()
+	names := make([]string, len(pods))
+	for i, pod := range pods {
+		wave.Go(func() error {
+			if view, err := server.askPod(ctx, store, pod, nil); err != nil || !view.Health.Full() {
+				names[i] = pod.Name
+			}
+			return nil
+		})
+	}
+	_ = wave.Wait() // no answer is an answer
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
 func stores(clusters []*Cluster) []*Cluster {

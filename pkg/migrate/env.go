@@ -47,7 +47,7 @@ func (p *Env) Needs() procedure.Needs {
 			}
 			return append(queries, nodeconfig.Queries(c)...)
 		},
-		Live: blocked,
+		Live: blocked, EveryPod: true,
 		Rights: slices.Concat(procedure.May(inspect.Secrets.Resource, "get", "create"), procedure.May(inspect.ConfigMaps.Resource, "get", "create"),
 			procedure.May(inspect.Clusters.Resource, "patch"), procedure.May(inspect.Nodes.Resource, "patch"), procedure.May(inspect.StatefulSets.Resource, "patch")),
 	}
@@ -219,10 +219,11 @@ func frozenWorkloads(c *inspect.Cluster, overrides inspect.Overrides) (workloads
 	return workloads, slices.Compact(found)
 }
 
-// How long a restarted Pod is left alone. These Pods have no readiness probe, and Garage's peers take a moment to miss one.
+// How long a restarted Pod is left alone. It has a new address, which its peers write to disk only once a minute; one
+// that restarts sooner has lost it, and the blocked operator does not reconnect them.
 const (
-	rejoinNoticed   = 10 * time.Second
-	rejoinUnchecked = time.Minute
+	rejoinSaved     = 70 * time.Second
+	rejoinUnchecked = 3 * time.Minute
 	rejoinPatience  = 5 * time.Minute
 )
 
@@ -231,7 +232,7 @@ func awaitRejoin(c *inspect.Cluster, begun bool) *procedure.Move {
 	const unfit = "another node must not restart now"
 	wait := func(format string, args ...any) *procedure.Move {
 		move := procedure.Wait(format, args...)
-		move.Recheck = 2 * time.Second
+		move.Recheck = 3 * time.Second
 		return &move
 	}
 	if found := unreadyPods(c); len(found) > 0 && !begun {
@@ -252,16 +253,20 @@ func awaitRejoin(c *inspect.Cluster, begun bool) *procedure.Move {
 			youngest, name = age, m.Name
 		}
 	}
-	connected := c.Live() != nil && c.Health().Full() && len(c.OutIDs()) == 0
+	connected := c.Live() != nil && c.Health().Full() && len(c.OutIDs())+len(c.Live().Isolated) == 0
 	switch {
 	case c.Status.StorageRollout != nil:
 		return wait("the operator is replacing the Pod of %s", c.Status.StorageRollout.NodeName)
-	case connected && youngest >= rejoinNoticed, c.Live() == nil && (youngest >= rejoinUnchecked || !begun):
+	case connected && youngest >= rejoinSaved, c.Live() == nil && (youngest >= rejoinUnchecked || !begun):
 		return nil
+	case connected:
+		move := wait("giving the other nodes time to save the new address of %s", name)
+		move.Recheck, move.Until = 0, c.Snapshot.Now.Add(rejoinSaved-youngest)
+		return move
 	case name != "":
 		return wait("waiting for %s to rejoin", name)
 	}
-	return new(procedure.Refuse(unfit, inspect.Obstaclef(c.Command("status", "--live"), "Garage cannot reach every node")))
+	return new(procedure.Refuse(unfit, inspect.Obstaclef(c.Command("status", "--live"), "not every node of Garage reaches all the others")))
 }
 
 // outdated reports whether a Pod still has an override that its template has lost.

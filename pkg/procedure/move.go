@@ -37,6 +37,8 @@ type Needs struct {
 	// Live picks the cluster whose Garage is asked. It may return nil.
 	Live  func(*inspect.Snapshot) *inspect.Cluster
 	Probe inspect.Probe
+	// EveryPod asks each of its Pods which peers it reaches.
+	EveryPod bool
 	// Rights are those beyond Reads. They are all checked before the first write.
 	Rights []Right
 }

@@ -156,7 +156,7 @@ func (r *Runner) read(ctx context.Context) (*inspect.Snapshot, error) {
 	}
 	if err == nil && r.needs.Live != nil {
 		if r.live = r.needs.Live(s); r.live != nil {
-			r.Server.AskGarage(ctx, []*inspect.Cluster{r.live}, inspect.LiveOptions{Probe: r.needs.Probe})
+			r.Server.AskGarage(ctx, []*inspect.Cluster{r.live}, inspect.LiveOptions{EveryPod: r.needs.EveryPod, Probe: r.needs.Probe})
 		}
 	}
 	return s, cmp.Or(err, ctx.Err())
