@@ -2,10 +2,14 @@ package admin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 )
@@ -26,7 +30,7 @@ func (b *ByNode[T]) Err() error {
 	if failures == nil {
 		return nil
 	}
-	return fmt.Errorf("%s", strings.Join(failures, "; "))
+	return errors.New(strings.Join(failures, "; "))
 }
 
 // BlockError is a block that a node has failed to fetch or to hand over.
@@ -39,7 +43,50 @@ type BlockError struct {
 
 // BlockErrors asks every node for its blocks in error.
 func (c *Client) BlockErrors(ctx context.Context) (*ByNode[[]BlockError], error) {
-	return call[ByNode[[]BlockError]](ctx, c, "ListBlockErrors?node=*", nil)
+	return eachNode[[]BlockError](ctx, c, "ListBlockErrors")
+}
+
+// nodeDeadline bounds the wait for a node that Garage has not yet found to be down.
+const nodeDeadline = 3 * time.Second
+
+// eachNode asks the layout's nodes one by one, because node=* does not answer while one of them is dead.
+func eachNode[T any](ctx context.Context, c *Client, endpoint string) (*ByNode[T], error) {
+	status, err := call[struct {
+		Nodes []struct {
+			Node
+			Role *struct{} `json:"role"`
+		} `json:"nodes"`
+	}](ctx, c, "GetClusterStatus", nil)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, nodeDeadline)
+	defer cancel()
+	var mu sync.Mutex
+	var calls sync.WaitGroup
+	all := &ByNode[T]{map[string]T{}, map[string]string{}}
+	for _, node := range status.Nodes {
+		if node.Role == nil && !node.Draining {
+			continue
+		}
+		calls.Go(func() {
+			var one *ByNode[T]
+			err := errors.New("it is down")
+			if node.Up {
+				one, err = call[ByNode[T]](ctx, c, endpoint+"?node="+url.QueryEscape(node.ID), nil)
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			if err != nil {
+				all.Error[node.ID] = err.Error()
+			} else {
+				maps.Copy(all.Success, one.Success)
+				maps.Copy(all.Error, one.Error)
+			}
+		})
+	}
+	calls.Wait()
+	return all, nil
 }
 
 // Block is what refers to a block.
@@ -68,6 +115,7 @@ type ObjectName struct {
 }
 
 // Block asks every node what refers to a block. Nodes that do not know it are left out.
+// It does not answer while a node is dead.
 func (c *Client) Block(ctx context.Context, hash string) (*ByNode[Block], error) {
 	answers, err := call[ByNode[Block]](ctx, c, "GetBlockInfo?node=*", map[string]string{"blockHash": hash})
 	if err == nil {

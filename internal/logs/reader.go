@@ -96,9 +96,13 @@ func (r *reader) backlog(ctx context.Context, options podio.LogOptions) iter.Seq
 
 // read takes the next line of the same log. One that bears no time keeps that of the line before.
 func (l *Line) read(raw string) {
-	l.Text = render.StripColours(strings.TrimRight(raw, "\r\n"))
-	first, rest, _ := strings.Cut(l.Text, " ")
-	if at, err := time.Parse(time.RFC3339Nano, first); err == nil {
-		l.Time, l.Text = at, rest
+	raw = strings.TrimRight(raw, "\r\n")
+	first, rest, _ := strings.Cut(raw, " ")
+	// Where a kubelet adds no time, Garage's own, which is in colour, orders the line and stays in it.
+	if at, err := time.Parse(time.RFC3339Nano, render.StripColours(first)); err == nil {
+		if l.Time = at; raw[0] != '\x1b' {
+			raw = rest
+		}
 	}
+	l.Text = render.StripColours(raw)
 }

@@ -93,11 +93,13 @@ func (r *Purged) Text(p *render.Printer) {
 	}
 }
 
-func (p *purge) probe(ctx context.Context, _ *inspect.Cluster, garage *admin.Client) error {
+func (p *purge) probe(ctx context.Context, _ *inspect.Cluster, garage *admin.Client) (err error) {
+	if p.errors, err = garage.BlockErrors(ctx); err != nil || p.errors.Err() != nil {
+		return err // review says which node is silent
+	}
 	p.blocks = make([]*admin.ByNode[admin.Block], len(p.hashes))
 	calls, ctx := errgroup.WithContext(ctx)
 	calls.SetLimit(16)
-	calls.Go(func() (err error) { p.errors, err = garage.BlockErrors(ctx); return err })
 	for i, hash := range p.hashes {
 		calls.Go(func() (err error) { p.blocks[i], err = garage.Block(ctx, hash); return err })
 	}
@@ -106,9 +108,13 @@ func (p *purge) probe(ctx context.Context, _ *inspect.Cluster, garage *admin.Cli
 
 func (p *purge) review(c *inspect.Cluster, plan *procedure.Plan) procedure.Move {
 	plan.Confirm = &procedure.Confirmation{Name: c.Name, Why: "deletes objects for good"}
-	if p.doomed = nil; c.Live() == nil {
+	if p.doomed = nil; c.Live() == nil || p.errors.Err() != nil {
 		plan.OneWay("delete every object that uses %s, whole", render.Count(len(p.hashes), "block"))
-		unchecked(plan, c, "which objects use the blocks")
+		silence := c.LiveError()
+		if silence == nil {
+			silence = p.errors.Err()
+		}
+		plan.Unchecked = []string{fmt.Sprintf("which objects use the blocks: %v", silence)}
 		return proceed()
 	}
 	var unknown obstacles

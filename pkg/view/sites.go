@@ -110,7 +110,7 @@ func agreement(same *bool) render.Styled {
 
 // Text implements render.Result.
 func (r *Sites) Text(p *render.Printer) {
-	table := p.Table("CONTEXT", "CLUSTER", "VERDICT", "NODES UP", "RPC SECRET", "LAYOUT", "+GARAGE", "+OPERATOR", "+SUMMARY")
+	table := p.Table("CONTEXT", "CLUSTER", "VERDICT", "NODES UP", "RPC FINGERPRINT", "LAYOUT", "+GARAGE", "+OPERATOR", "+SUMMARY")
 	for _, site := range r.Sites {
 		c := site.Cluster
 		if c == nil {

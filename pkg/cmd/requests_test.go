@@ -1,0 +1,267 @@
+package cmd_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubectl-garage/kubectl-garage/internal/testenv"
+	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
+)
+
+func setAnnotation(st *testenv.State, kind, name, key string, value any) {
+	st.Patch(kind, name, jsonOf(map[string]any{"metadata": map[string]any{"annotations": map[string]any{key: value}}}))
+}
+
+func armCluster(st *testenv.State, key string, value any) {
+	setAnnotation(st, api.KindCluster, "garage", key, value)
+}
+
+func clusterRequest(st *testenv.State, key string) string {
+	return st.Get(api.KindCluster, "garage").GetAnnotations()[key]
+}
+
+func recordOperation(st *testenv.State, operation, failure string) {
+	// The real operator's results are a pass apart, so no two have the same time.
+	at := time.Now()
+	if last, err := time.Parse(time.RFC3339, textAt(st.Get(api.KindCluster, "garage"), "status.lastOperation.triggeredAt")); err == nil && at.Sub(last) < time.Second {
+		at = last.Add(time.Second)
+	}
+	st.PatchStatus(api.KindCluster, "garage", fmt.Sprintf(`status: {lastOperation: {type: %q, succeeded: %v, error: %q, triggeredAt: %q}}`,
+		operation, failure == "", failure, at.UTC().Format(time.RFC3339)))
+}
+
+func nothingArmed(t *testing.T, st *testenv.State) {
+	t.Helper()
+	for _, kind := range []string{api.KindCluster, api.KindBucket} {
+		for _, o := range st.List(kind) {
+			for _, armed := range annotate.Armed(kind, o.GetAnnotations()) {
+				t.Errorf("%s is still armed on %s", armed.Name, o.GetName())
+			}
+		}
+	}
+}
+
+func inRollout(_ *testing.T, st *testenv.State) {
+	st.PatchStatus(api.KindCluster, "garage", `status: {storageRollout: {garageNodeName: garage-storage-1, garageNodeUid: u, garageNodeId: "`+strings.Repeat("a", 64)+
+		`", workloadUid: w, previousPodUid: p, desiredPodSpecHash: s, desiredConfigHash: c}}`)
+}
+
+var repairScenario = scenario{
+	name: "repair", recording: "healthy", args: []string{"repair", "block-refs", "--yes"}, repeats: true, says: []string{"BlockRefs repair was started"},
+	operator: func(_ *testing.T, st *testenv.State) {
+		if value := clusterRequest(st, annotate.TriggerRepair); value != "" {
+			recordOperation(st, "Repair:"+value, "")
+			armCluster(st, annotate.TriggerRepair, nil)
+		}
+	},
+	check: func(t *testing.T, st *testenv.State) {
+		if got := textAt(st.Get(api.KindCluster, "garage"), "status.lastOperation.type"); got != "Repair:BlockRefs" {
+			t.Errorf("the last operation is %q", got)
+		}
+		nothingArmed(t, st)
+	},
+}
+
+var _ = register(repairScenario, scenario{
+	name: "bucket cleanup-uploads", recording: "healthy", args: []string{"bucket", "cleanup-uploads", "photos", "--older-than", "7d", "--yes"}, repeats: true,
+	prepare: func(_ *testing.T, st *testenv.State) {
+		setAnnotation(st, api.KindBucket, "photos", annotate.CleanupMPUOlderThan, "1ms")
+	},
+	operator: func(_ *testing.T, st *testenv.State) {
+		if annotations := st.Get(api.KindBucket, "photos").GetAnnotations(); annotations[annotate.CleanupMPU] != "" {
+			st.Patch(api.KindBucket, "photos", `metadata: {annotations: {cleaned: `+annotations[annotate.CleanupMPUOlderThan]+`, `+
+				annotate.CleanupMPU+`: null, `+annotate.CleanupMPUOlderThan+`: null}}`)
+		}
+	},
+	check: func(t *testing.T, st *testenv.State) {
+		if got := st.Get(api.KindBucket, "photos").GetAnnotations()["cleaned"]; got != "168h" {
+			t.Errorf("the operator was given the age %q", got)
+		}
+		nothingArmed(t, st)
+	},
+}, scenario{
+	name: "rollout recover", recording: "healthy", args: []string{"rollout", "recover", "--yes"}, repeats: true, prepare: inRollout, says: []string{"the retry was started"},
+	operator: func(_ *testing.T, st *testenv.State) {
+		c := st.Get(api.KindCluster, "garage")
+		if nonce := c.GetAnnotations()[annotate.RecoverStorageRollout]; nonce != textAt(c, "status.storageRollout.recoveryRequest") {
+			st.PatchStatus(api.KindCluster, "garage", `status: {storageRollout: {recoveryRequest: "`+nonce+`"}}`)
+		}
+	},
+	check: func(t *testing.T, st *testenv.State) {
+		if textAt(st.Get(api.KindCluster, "garage"), "status.storageRollout.recoveryRequest") == "" {
+			t.Error("the operator took up no retry")
+		}
+	},
+}, scenario{
+	name: "annotate", recording: "healthy", args: []string{"annotate", "force-delete-unrevoked-operator-tokens", "--confirm=garage"}, says: []string{"every GarageBucket and GarageKey"},
+	check: func(t *testing.T, st *testenv.State) {
+		if clusterRequest(st, annotate.ForceDeleteUnrevokedOperatorTokens) != annotate.True {
+			t.Error("the request is not set")
+		}
+	},
+}, scenario{
+	name: "annotate --withdraw", recording: "healthy", args: []string{"annotate", "skip-dead-nodes", "--withdraw", "--yes"}, check: nothingArmed,
+	prepare: func(_ *testing.T, st *testenv.State) {
+		armCluster(st, annotate.SkipDeadNodes, "false")
+		armCluster(st, annotate.AllowMissingData, annotate.True)
+	},
+})
+
+func TestRequestsThatWouldNotRunNowAreRefused(t *testing.T) {
+	hash := strings.Repeat("ab", 32)
+	type attempt struct {
+		line string
+		code int
+		says string
+	}
+	for _, test := range []struct {
+		recording, change string
+		attempts          []attempt
+	}{
+		{"pod-down", "", []attempt{
+			{"snapshot", 3, "the Pod of garage-storage-2"},
+			{"layout skip-dead-nodes --without-live-checks", 3, "the Pod of garage-storage-2"},
+			{"bucket cleanup-uploads photos", 3, "the Pod of garage-storage-2"},
+		}},
+		{"drain-prepared", "", []attempt{{"snapshot", 3, "already armed, and is held up"}, {"scrub start", 3, "locks the cluster"}}},
+		{"edge", "", []attempt{{"snapshot handle", 3, "management handle"}, {"snapshot", 2, "several GarageClusters"}, {"repair tables --cluster handle", 3, "management handle"}}},
+		{"healthy", `spec: {maintenance: {suspended: true}}`, []attempt{{"blocks retry", 3, "resume cluster garage"}}},
+		{"healthy", `spec: {admin: null}`, []attempt{{"snapshot", 3, "no Admin token"}}},
+		{"healthy", `metadata: {annotations: {` + annotate.TriggerRepair + `: Tables}}`, []attempt{
+			{"snapshot", 3, "annotate trigger-repair garage --withdraw"},
+			{"repair blocks", 3, "armed with another value"},
+		}},
+		{"healthy", "", []attempt{
+			{"repair scrub", 2, "scrub start"},
+			{"repair everything", 2, "not one of Tables"},
+			{"blocks purge " + hash[1:], 2, "64 hex digits"},
+			{"blocks purge " + hash, 3, "which objects use the blocks"},
+			{"blocks purge " + hash + " --without-live-checks", 3, "--confirm=garage"},
+			{"layout revert --without-live-checks", 3, "--confirm=garage"},
+			{"layout skip-dead-nodes --allow-missing-data --without-live-checks", 3, "--confirm=garage"},
+			{"connect garage.example:3901", 2, "not ID@HOST:PORT"},
+			{"bucket cleanup-uploads photos --older-than 0s", 2, "at least 1s"},
+			{"bucket cleanup-uploads fotos", 2, "backups, photos"},
+			{"rollout recover", 0, "nothing to do"},
+			{"snapshot --dry-run", 0, "nothing was changed"},
+			{"annotate purge-blocks=" + hash, 3, "kubectl garage blocks purge"},
+			{"annotate garage.rajsingh.info/cycle garage-storage-0", 3, "kubectl garage cycle node"},
+			{"annotate drain garage-storage-0", 3, "kubectl garage drain node"},
+			{"annotate drain garage-storage-0 --withdraw", 3, "kubectl garage drain node"},
+			{"annotate purge-cluster-layout --withdraw", 3, "migrate replication-factor"},
+			{"annotate drain --without-live-checks", 3, "the data has nowhere to go"},
+			{"annotate force-layout-apply", 3, "gateway-only"},
+			{"annotate force-layout-apply=false", 2, "--withdraw"},
+			{"annotate force-delete-unrevoked-operator-tokens", 3, "--confirm=garage"},
+			{"annotate verify-redundancy=1", 3, "does not know the request"},
+			{"annotate node-local-out-of-service=pool/worker-a", 3, "no member on worker-a"},
+			{"annotate consul-credential-rotation-ready=abc", 3, "asks for is none"},
+			{"annotate pause-reconcile", 2, "no request named"},
+			{"annotate trigger-snapshot --withdraw", 0, "nothing to do"},
+		}},
+	} {
+		t.Run(test.recording, func(t *testing.T) {
+			t.Parallel()
+			st := testenv.Load(t, test.recording)
+			if test.change != "" {
+				st.Patch(api.KindCluster, "garage", test.change)
+			}
+			kubeconfig := proxy(t, st, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+				if isWrite(r) {
+					t.Errorf("it wrote to %s", r.URL)
+				}
+				server.ServeHTTP(w, r)
+			})
+			for _, a := range test.attempts {
+				run(t, kubeconfig, append(strings.Fields(a.line), "--yes", "--timeout=20s")...).exits(a.code, a.says)
+			}
+		})
+	}
+}
+
+func TestARequestGetsItsOwnResultAndIsNotLeftArmed(t *testing.T) {
+	t.Parallel()
+	st, args := repairScenario.load(t)
+	sent := func(more ...string) *running {
+		command := start(t, st.Kubeconfig, "", append(args, more...)...)
+		await(t, &command.stderr, "waiting for the operator")
+		return command
+	}
+	recordOperation(st, "Repair:BlockRefs", "")
+
+	command := sent()
+	command.interrupt()
+	(<-command.done).exits(4, "was withdrawn").lacks("Done")
+	nothingArmed(t, st)
+
+	command = sent()
+	armCluster(st, annotate.TriggerRepair, nil)
+	(<-command.done).exits(1, "is unknown")
+
+	command = sent()
+	recordOperation(st, "Repair:Tables", "someone else's")
+	recordOperation(st, "Repair:BlockRefs", "node 12ab is unreachable")
+	(<-command.done).exits(1, "node 12ab is unreachable", "was withdrawn").lacks("someone else's")
+	nothingArmed(t, st)
+
+	run(t, st.Kubeconfig, append(args, "--wait=false")...).exits(0, "still armed", "annotate trigger-repair garage --withdraw")
+}
+
+func TestSkipDeadNodesDisarmsAForgottenAllowMissingData(t *testing.T) {
+	t.Parallel()
+	st := testenv.Load(t, "healthy")
+	armCluster(st, annotate.AllowMissingData, annotate.True)
+	run(t, st.Kubeconfig, "layout", "skip-dead-nodes", "--yes", "--without-live-checks", "--wait=false").exits(0, "withdraw the allow-missing-data")
+	if clusterRequest(st, annotate.SkipDeadNodes) != annotate.True || clusterRequest(st, annotate.AllowMissingData) != "" {
+		t.Errorf("annotations: %v", st.Get(api.KindCluster, "garage").GetAnnotations())
+	}
+}
+
+func TestRequestsOfNewerOperators(t *testing.T) {
+	t.Parallel()
+	st := testenv.Load(t, "healthy")
+	c := st.Get(api.KindCluster, "garage")
+	if err := unstructured.SetNestedSlice(c.Object, []any{
+		map[string]any{"type": api.FullyReplicated, "status": "Unknown", "reason": "NotVerified", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"},
+		map[string]any{"type": api.Ready, "status": "False", "reason": "ReconcileFailed", "lastTransitionTime": "2026-01-01T00:00:00Z",
+			"message": "then set annotation " + annotate.ConsulCredentialRotationReady + "=4f2a"},
+	}, "status", "conditions"); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := st.Resource(api.KindCluster).UpdateStatus(t.Context(), c, metav1.UpdateOptions{}); err != nil {
+		t.Fatal(err)
+	}
+	run(t, st.Kubeconfig, "annotate", "verify-redundancy=2026-01", "--yes").exits(0, "is set")
+	run(t, st.Kubeconfig, "annotate", "verify-redundancy=2026-01", "--yes").exits(0, "nothing to do")
+	run(t, st.Kubeconfig, "annotate", "consul-credential-rotation-ready=4f2b", "--yes").exits(3, "asks for is 4f2a")
+	run(t, st.Kubeconfig, "annotate", "consul-credential-rotation-ready=4f2a", "--yes").exits(0, "is set")
+}
+
+func TestTheCatalogueIsListedAndCompleted(t *testing.T) {
+	t.Parallel()
+	listing := run(t, "", "annotate").exits(0)
+	for _, request := range annotate.Catalogue() {
+		listing.exits(0, request.Name, request.Command)
+	}
+	run(t, "", "__complete", "annotate", "force-").exits(0, "force-layout-apply").lacks("trigger-snapshot")
+	run(t, "", "__complete", "repair", "block").exits(0, "blockrefs").lacks("tables")
+}
+
+func TestBlocksListAsksGarage(t *testing.T) {
+	t.Parallel()
+	ns, g := testenv.NewNamespace(t), testenv.StartGarage(t, 2)
+	ns.Create(`{apiVersion: v1, kind: Secret, metadata: {name: token}, stringData: {admin-token: ` + g.Token + `}}`)
+	ns.Create(`{apiVersion: garage.rajsingh.info/v1beta2, kind: GarageCluster, metadata: {name: handle}, spec: {connectTo: {adminApiEndpoint: "` +
+		g.AdminURL + `", adminTokenSecretRef: {name: token, key: admin-token}}}}`)
+	run(t, ns.Kubeconfig, "blocks", "list").exits(2, "--dial-endpoint")
+	run(t, ns.Kubeconfig, "blocks", "list", "--dial-endpoint").exits(0, "No block is in error on the 2 nodes").lacks(g.Token)
+	g.Nodes[1].Stop()
+	run(t, ns.Kubeconfig, "blocks", "list", "--dial-endpoint").exits(2, "No answer from "+api.ShortID(g.Nodes[1].ID))
+}
