@@ -51,6 +51,12 @@ type set struct {
 // Files converts files, the manifests below folders, and standard input, in memory. Of a folder's files it returns
 // those that changed or have a note. It reports every file that fails, and then returns none.
 func Files(paths []string, stdin io.Reader) ([]*File, error) {
+	files, err := All(paths, stdin)
+	return slices.DeleteFunc(files, func(f *File) bool { return !f.named && len(f.Objects)+len(f.Notes) == 0 }), err
+}
+
+// All is Files with the files that needed no conversion.
+func All(paths []string, stdin io.Reader) ([]*File, error) {
 	s := &set{kustomizations: map[string]*yaml.Node{}}
 	s.given = sync.OnceValue(func() (clusters []*yaml.Node) {
 		for _, f := range s.files {
@@ -73,7 +79,7 @@ func Files(paths []string, stdin io.Reader) ([]*File, error) {
 	if len(failures) > 0 {
 		return nil, errors.Join(failures...)
 	}
-	return slices.DeleteFunc(s.files, func(f *File) bool { return !f.named && len(f.Objects)+len(f.Notes) == 0 }), nil
+	return s.files, nil
 }
 
 func (s *set) add(path string, stdin io.Reader, seen map[string]bool) error {

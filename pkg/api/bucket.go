@@ -15,10 +15,12 @@ type Rights struct {
 type Bucket struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
-		ClusterRef     Ref       `json:"clusterRef"`
-		BucketID       string    `json:"bucketId"`
-		GlobalAlias    string    `json:"globalAlias"`
-		Lifecycle      *struct{} `json:"lifecycle"`
+		ClusterRef  Ref    `json:"clusterRef"`
+		BucketID    string `json:"bucketId"`
+		GlobalAlias string `json:"globalAlias"`
+		Lifecycle   *struct {
+			Rules []struct{} `json:"rules"`
+		} `json:"lifecycle"`
 		KeyPermissions []struct {
 			Rights
 			KeyRef Ref `json:"keyRef"`

@@ -21,6 +21,9 @@ const (
 	SiteFollower     = "Follower"
 )
 
+// MaxReplicas is the most that a tier may have.
+const MaxReplicas = 50
+
 // Cluster is a GarageCluster at v1beta2.
 type Cluster struct {
 	Source            `json:"-"`
@@ -43,6 +46,7 @@ type ClusterSpec struct {
 	Replication    struct {
 		Factor          int    `json:"factor"`
 		ConsistencyMode string `json:"consistencyMode"`
+		MinZones        int    `json:"zoneRedundancyMinZones"`
 	} `json:"replication"`
 	Network struct {
 		RPCPublicAddr  string          `json:"rpcPublicAddr"`

@@ -20,6 +20,7 @@ const (
 	RemoteClustersHealthy   = "RemoteClustersHealthy"
 	OperatorAdminTokenReady = "OperatorAdminTokenReady"
 	FullyReplicated         = "FullyReplicated"
+	LifecycleConfigured     = "LifecycleConfigured"
 	DrainPrepared           = "DrainPrepared"
 	Cycling                 = "Cycling"
 	Suspended               = "Suspended"

@@ -12,6 +12,7 @@ const (
 	MsgRefusingClaim = "refusing to adopt or mutate convention-named PVC"
 	MsgFirstSnapshot = "refusing first static credential snapshot"
 	MsgPodsNotFound  = "exact nonterminating Pods exist"
+	MsgNotEmpty      = "is not empty"
 	MsgLegacySTS     = "legacy STS migration:"
 	MsgLegacyAtZero  = "replicas=0 but legacy PVCs still exist"
 

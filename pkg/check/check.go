@@ -50,8 +50,12 @@ type Check struct {
 type Subject struct {
 	*inspect.Cluster
 	Findings []Finding
+	// Survey and Skipped are only for the checks of doctor.
+	Survey  *inspect.Survey
+	Skipped []Skip
 
-	check Check
+	check   Check
+	written []spec
 }
 
 // Report adds a finding of the running check.

@@ -28,7 +28,7 @@ func operatorDown(s *Subject) {
 	if operator.Namespace != "" {
 		remedy = render.Kubectl(operator.Namespace, "get", "deployments,pods")
 	}
-	s.Report("deployment/"+api.OperatorName, remedy, "the operator is down: %s. Garage runs on without it, but all status is frozen and no change is accepted", operator.Why)
+	s.Report(operatorObject, remedy, "the operator is down: %s. Garage runs on without it, but all status is frozen and no change is accepted", operator.Why)
 }
 
 func statusStale(s *Subject) {

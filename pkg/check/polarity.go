@@ -27,7 +27,7 @@ func whenTrue(conditionType string) Judgement {
 	case api.Ready, api.StorageTopologyReady, api.StorageRolloutReady, api.StorageDrainReady, api.NodeLocalPoolsReady,
 		api.LegacySTSMigrated, api.GatewayConnected, api.ManagementHandleReady, api.OperatorAdminTokenReady,
 		"FederationConfigured", "PublicEndpointReady", "DiscoveryCompatible", "PodExtrasValid", api.FullyReplicated,
-		"StorageVolumeAttributesReady", "VolumeAttributesClassApplied", "LifecycleConfigured", "WebsiteExposed":
+		"StorageVolumeAttributesReady", "VolumeAttributesClassApplied", api.LifecycleConfigured, "WebsiteExposed":
 		return Good
 	case api.QuorumAtRisk, api.PeerUnreachable, api.GatewayLayoutDegraded, api.GatewayTombstones, api.StorageScaleDownBlocked,
 		api.Suspended, "AwaitingLayoutWriter", "DeletionBlocked", "BucketLookupStuck", "BucketMetadataDegraded", "StaticCredentialsRotationPending":

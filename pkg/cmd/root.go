@@ -57,6 +57,8 @@ Exit codes: 0 fine or done, 1 a problem was found, 2 could not run,
 	}
 	group("Look",
 		a.statusCommand(),
+		a.doctorCommand(),
+		a.whatIfCommand(),
 		a.nodesCommand(),
 		a.withLayoutRequests(a.layoutCommand()),
 		a.conditionsCommand(),

@@ -37,6 +37,7 @@ func (c *Cluster) Layout() (layout quorum.Layout, complete bool) {
 	if live := c.Live(); live != nil {
 		return live.layout(layout), true
 	}
+	layout.AtLeastZones = store.Spec.Replication.MinZones
 	copies := 0
 	for _, m := range c.Peers() {
 		if !m.HoldsRole() {

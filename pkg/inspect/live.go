@@ -86,7 +86,7 @@ func (l *Live) Up(id string) bool {
 func (server Server) AskGarage(ctx context.Context, clusters []*Cluster, options LiveOptions) {
 	var wave errgroup.Group
 	wave.SetLimit(16)
-	for _, store := range stores(clusters) {
+	for _, store := range Stores(clusters) {
 		live := &Live{}
 		store.Snapshot.Live[api.RefTo(store)] = live
 		wave.Go(func() error {
@@ -120,7 +120,8 @@ func (server Server) isolated(ctx context.Context, store *Cluster) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
-func stores(clusters []*Cluster) []*Cluster {
+// Stores returns the store behind each cluster, once.
+func Stores(clusters []*Cluster) []*Cluster {
 	var stores []*Cluster
 	seen := map[*Cluster]bool{}
 	for _, c := range clusters {

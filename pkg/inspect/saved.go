@@ -121,7 +121,7 @@ func (f *Saved) Extend(_ context.Context, s *Snapshot, queries ...Query) error {
 }
 
 func (f *Saved) of(c *Collection) (objects []savedObject, listed bool) {
-	objects, listed = f.objects[schema.GroupKind{Group: c.Group, Kind: c.Kind}]
+	objects, listed = f.objects[c.groupKind()]
 	return objects, listed
 }
 

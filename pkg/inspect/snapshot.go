@@ -109,12 +109,18 @@ func (k Kind[P]) Fetch(s *Snapshot, namespace, name string) (object P, err error
 	return object, cmp.Or(err, e.malformed)
 }
 
+// Has reports whether an object is known to exist.
+func (s *Snapshot) Has(c *Collection, ref api.Ref) bool {
+	e, _ := s.find(c, ref.Namespace, ref.Name)
+	return e.object != nil
+}
+
 func (s *Snapshot) find(c *Collection, namespace, name string) (entry, error) {
 	err := ErrNotRead
 	for _, a := range s.answers {
 		if a.covers(c, namespace, name) {
-			if a.err == nil {
-				return a.objects[namespace][name], nil
+			if e, found := a.objects[namespace][name]; found || a.err == nil {
+				return e, nil
 			}
 			err = a.err
 		}

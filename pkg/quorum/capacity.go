@@ -1,6 +1,9 @@
 package quorum
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // UsableCapacity is how many bytes of objects the layout holds, or zero if Validate refuses it.
 // It is below the sum of capacities over the factor whenever nodes or zones are uneven.
@@ -64,6 +67,17 @@ func (l Layout) DataAtMost() (bytes int64, known bool) {
 		}
 	}
 	return bytes, known
+}
+
+// FitsOwnData is Fits for as much data as the disks show. Where each of them is far larger than its
+// node's capacity they also hold other things, so that a lack of room is not certain.
+func (l Layout) FitsOwnData(after Layout) (answer Answer, short []string) {
+	data, known := l.DataAtMost()
+	dedicated := slices.ContainsFunc(l.Storage(), func(r Role) bool { return r.Disk != nil && r.Disk.Total/2 <= r.Capacity })
+	if answer, short = l.Fits(after, data); !known || (len(short) > 0 && !dedicated) {
+		return Unknown, nil
+	}
+	return answer, short
 }
 
 // Fits says whether every node has room for its share of data bytes (one copy of the store) once

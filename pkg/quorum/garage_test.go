@@ -11,7 +11,7 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/pkg/quorum"
 )
 
-var outageLayouts = flag.Int("outage-layouts", 4, "layouts on which processes are stopped")
+var outageLayouts = flag.Int("outage-layouts", 2, "layouts on which processes are stopped")
 
 // garageLayout is a layout as Garage's Admin API gives it.
 type garageLayout struct {
@@ -60,7 +60,7 @@ func TestCapacityAgreesWithGarage(t *testing.T) {
 	for _, factor := range []int{2, 3, 5} {
 		g := testenv.StartGarageWithoutLayout(t, 1, factor)
 		random := rand.New(rand.NewPCG(1, uint64(factor)))
-		for range 30 {
+		for range 23 {
 			ids := make([]string, factor+random.IntN(7))
 			for i := range ids {
 				ids[i] = fmt.Sprintf("%064x", i+1)

@@ -105,4 +105,13 @@ func TestFits(t *testing.T) {
 	if got, short := l.Fits(l.Without("a4"), data); got != No || !slices.Equal(short, []string{"a2"}) {
 		t.Errorf("one byte short: got %s, %v", got, short)
 	}
+	if got, _ := l.FitsOwnData(l.Without("a4")); got != No {
+		t.Errorf("one byte short of its own data: got %s", got)
+	}
+	for i := range l.Roles {
+		l.Roles[i].Disk.Total = 100 * gib
+	}
+	if got, _ := l.FitsOwnData(l.Without("a4")); got != Unknown {
+		t.Errorf("on shared filesystems: got %s", got)
+	}
 }

@@ -1,0 +1,231 @@
+package check
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
+	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
+)
+
+// Group is checks that the manual lists together.
+type Group struct {
+	Title  string
+	Checks []Check
+}
+
+// Groups returns every check, causes before their effects.
+func Groups() []Group {
+	return []Group{
+		{"Versions", versionChecks()},
+		{"Installation", installChecks()},
+		{"How things are now", Status()},
+		{"Durability", slices.Concat(topologyChecks(), durabilityChecks(), storeChecks())},
+		{"Buckets and keys", slices.Concat(referenceChecks(), dataChecks())},
+		{"Leftovers and traps", slices.Concat(leftoverChecks(), trapChecks(), applyChecks())},
+	}
+}
+
+// Manifests returns the checks that need only specs, and so work on files.
+func Manifests() []Check {
+	return slices.Concat(versionChecks(), installChecks(), pick(Status(), "reserved-env"), topologyChecks(), durabilityChecks(),
+		referenceChecks(), pick(dataChecks(), "key-expired", "key-expiring"), trapChecks(), applyChecks())
+}
+
+// ManifestsOnly returns the checks that make sense only before files are applied.
+func ManifestsOnly() []Check { return applyChecks() }
+
+// running returns the checks of a cluster that exists. Those of status come first, so that they
+// find the same here as there.
+func running() []Check {
+	// What these two would say is in the list of skipped checks.
+	status := slices.DeleteFunc(Status(), func(c Check) bool { return c.ID == "partial-view" || c.ID == "live-unavailable" })
+	return slices.Concat(status, versionChecks(), installChecks(), topologyChecks(), durabilityChecks(), storeChecks(),
+		referenceChecks(), dataChecks(), leftoverChecks(), trapChecks())
+}
+
+// withoutCluster keeps the checks that can judge buckets, keys and claims whose cluster is not there.
+func withoutCluster(checks []Check) []Check {
+	ids := []string{"bucket-failed", "key-failed", "claims-unused", "request-in-manifest", "field-unsupported", "secret-exposed"}
+	for _, c := range slices.Concat(referenceChecks(), dataChecks()) {
+		ids = append(ids, c.ID)
+	}
+	return pick(checks, ids...)
+}
+
+func pick(checks []Check, ids ...string) []Check {
+	return slices.DeleteFunc(slices.Clone(checks), func(c Check) bool { return !slices.Contains(ids, c.ID) })
+}
+
+// Skip is a check that could not run, or not in full.
+type Skip struct {
+	ID      string `json:"id"`
+	Cluster string `json:"cluster"`
+	Reason  string `json:"reason"`
+}
+
+// Examination is what doctor makes of one cluster.
+type Examination struct {
+	Findings []Finding
+	Skipped  []Skip
+	// Passed counts the checks that ran in full and found nothing.
+	Passed int
+}
+
+// Examiner returns the function that applies every fitting check to a cluster of the survey.
+func Examiner(survey *inspect.Survey) func(*inspect.Cluster) Examination {
+	all := running()
+	if survey.Manifests != nil {
+		all = Manifests()
+	}
+	partial, order := withoutCluster(all), map[string]int{}
+	for _, group := range Groups() {
+		for _, c := range group.Checks {
+			order[c.ID] = len(order)
+		}
+	}
+	return func(c *inspect.Cluster) Examination {
+		s, checks, passed := &Subject{Cluster: c, Survey: survey}, all, 0
+		if s.StandIn() {
+			checks = partial
+		}
+		for _, s.check = range checks {
+			before := len(s.Findings) + len(s.Skipped)
+			s.check.Find(s)
+			for _, kind := range statusNeeds(s.check.ID) {
+				s.cannotSee(kind)
+			}
+			if s.check.ID == "operator-down" && s.Snapshot.Operator().State == inspect.StateUnknown {
+				s.Skip(cmp.Or(s.Snapshot.Unread(inspect.OperatorPods.Collection), s.Snapshot.Unread(inspect.OperatorLeases.Collection)))
+			}
+			if len(s.Findings)+len(s.Skipped) == before {
+				passed++
+			}
+		}
+		slices.SortStableFunc(s.Findings, func(a, b Finding) int { return order[a.ID] - order[b.ID] })
+		Sort(s.Findings)
+		return Examination{s.Findings, s.Skipped, passed}
+	}
+}
+
+// statusNeeds lists what a check of status is blind without. Status itself says only that its view is partial.
+func statusNeeds(id string) []*inspect.Collection {
+	nodes, pods, claims := inspect.Nodes.Collection, inspect.Pods.Collection, inspect.Claims.Collection
+	switch id {
+	case "pvc-pending", "claims-unused":
+		return []*inspect.Collection{nodes, pods, claims}
+	case "pod-down", "node-disconnected", "quorum-lost", "nothing-running", "cycle-stuck", "drain-stuck", "rollout-stuck":
+		return []*inspect.Collection{nodes, pods}
+	case "sts-blocked", "legacy-statefulset":
+		return []*inspect.Collection{pods}
+	case "claim-refused", "identity-changed", "node-failed", "node-no-role", "node-suspended", "drain-prepared", "source-lost":
+		return []*inspect.Collection{nodes}
+	case "bucket-failed":
+		return []*inspect.Collection{inspect.Buckets.Collection}
+	case "key-failed":
+		return []*inspect.Collection{inspect.Keys.Collection}
+	}
+	return nil
+}
+
+// Skip records why the running check cannot do all its work, and reports whether there was a reason.
+func (s *Subject) Skip(reason error) bool {
+	if last := len(s.Skipped) - 1; reason != nil && (last < 0 || s.Skipped[last].ID != s.check.ID) {
+		s.Skipped = append(s.Skipped, Skip{s.check.ID, api.RefTo(s).String(), reason.Error()})
+	}
+	return reason != nil
+}
+
+// cannotSee skips the check unless the cluster's namespace was read for these kinds. Manifests
+// and a stand-in are judged on the objects that they bring.
+func (s *Subject) cannotSee(kinds ...*inspect.Collection) bool {
+	return s.Survey.Manifests == nil && !s.StandIn() &&
+		slices.ContainsFunc(kinds, func(kind *inspect.Collection) bool { return s.Skip(s.Survey.Unseen(kind, s.Namespace, "")) })
+}
+
+// askedGarage returns Garage's own answers, or skips the check and returns nil.
+func (s *Subject) askedGarage() *inspect.Live {
+	switch err := s.LiveError(); {
+	case errors.Is(err, inspect.ErrNotRead):
+		s.Skip(errors.New("it takes an answer from Garage itself, which was not asked"))
+	case err != nil:
+		s.Skip(errors.New("no answer from Garage: " + err.Error()))
+	}
+	return s.Live()
+}
+
+// soften makes the last finding a warning when something outside our sight may well cure it.
+func (s *Subject) soften(doubtful bool) {
+	if doubtful {
+		s.Findings[len(s.Findings)-1].Severity = Warning
+	}
+}
+
+// harden makes the last finding an error.
+func (s *Subject) harden(grave bool) {
+	if grave {
+		s.Findings[len(s.Findings)-1].Severity = Error
+	}
+}
+
+// spec is the fields of an object that a user wrote.
+type spec struct {
+	object, name string
+	api.Fields
+}
+
+// specs are the cluster's, its hand-written nodes', and in manifests its buckets' and keys'.
+func (s *Subject) specs() []spec {
+	if s.written != nil {
+		return s.written
+	}
+	add := func(kind *inspect.Collection, name string, raw []byte) {
+		s.written = append(s.written, spec{kind.Object(name), name, api.SpecFields(raw)})
+	}
+	add(inspect.Clusters.Collection, s.Name, s.JSON)
+	for _, m := range s.handWritten() {
+		add(inspect.Nodes.Collection, m.Name, m.Node.JSON)
+	}
+	if manifests := s.Survey.Manifests; manifests != nil {
+		for _, b := range s.Buckets {
+			add(inspect.Buckets.Collection, b.Name, manifests.JSON(inspect.Buckets.Collection, b))
+		}
+		for _, k := range s.Keys {
+			add(inspect.Keys.Collection, k.Name, manifests.JSON(inspect.Keys.Collection, k))
+		}
+	}
+	return s.written
+}
+
+// fields are those of the cluster's own spec.
+func (s *Subject) fields() api.Fields { return s.specs()[0].Fields }
+
+// eachSet calls found with the first field that matches a pattern, in each spec that has one.
+func (s *Subject) eachSet(pattern string, found func(spec, api.Field)) {
+	for _, spec := range s.specs() {
+		if fields := spec.Set(pattern); len(fields) > 0 {
+			found(spec, fields[0])
+		}
+	}
+}
+
+// handWritten are the members whose GarageNodes the operator did not generate.
+func (s *Subject) handWritten() []*inspect.Member {
+	return slices.DeleteFunc(slices.Clone(s.Members), func(m *inspect.Member) bool {
+		return m.Backing() != inspect.Manual && m.Backing() != inspect.External
+	})
+}
+
+// autoStorage reports whether the operator generates the cluster's storage nodes.
+func (s *Subject) autoStorage() bool {
+	return s.Spec.Storage != nil && s.Policy(api.TierStorage) == api.PolicyAuto
+}
+
+func names(members []*inspect.Member) []string {
+	all := make([]string, len(members))
+	for i, m := range members {
+		all[i] = m.Name
+	}
+	return all
+}

@@ -1,0 +1,49 @@
+package inspect
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
+)
+
+// OperatorSettings are how the operator was installed.
+type OperatorSettings struct {
+	Webhooks, LeaderElection bool
+	// Namespaces is empty when it watches them all.
+	Namespaces []string
+	// Domain is the DNS domain under which it looks for Services.
+	Domain string
+}
+
+// OperatorSettings reads the command line and the environment of the operator's Pod.
+func (s *Snapshot) OperatorSettings() (OperatorSettings, error) {
+	pods := s.Operator().Pods
+	if len(pods) == 0 {
+		return OperatorSettings{}, cmp.Or(s.Unread(OperatorPods.Collection), errors.New("the operator has no Pod"))
+	}
+	pod := pods[max(0, slices.IndexFunc(pods, PodReady))]
+	manager := container(pod, api.OperatorContainer)
+	env := map[string]string{}
+	for _, e := range manager.Env {
+		if env[e.Name] = e.Value; e.ValueFrom != nil && e.ValueFrom.FieldRef != nil && e.ValueFrom.FieldRef.FieldPath == "metadata.namespace" {
+			env[e.Name] = pod.Namespace
+		}
+	}
+	flags, args := map[string]string{}, slices.Concat(manager.Command, manager.Args, []string{"-"})
+	for i, arg := range args[:len(args)-1] {
+		name, value, joined := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+		if !joined && !strings.HasPrefix(args[i+1], "-") {
+			value = args[i+1]
+		}
+		flags[name] = value
+	}
+	return OperatorSettings{
+		Webhooks:       flags["webhook-cert-path"] != "",
+		LeaderElection: flags["leader-elect"] != "false",
+		Namespaces:     strings.Fields(strings.ReplaceAll(cmp.Or(flags["watch-namespaces"], env["WATCH_NAMESPACE"]), ",", " ")),
+		Domain:         cmp.Or(flags["cluster-domain"], env["CLUSTER_DOMAIN"], "cluster.local"),
+	}, nil
+}
