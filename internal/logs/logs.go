@@ -16,6 +16,8 @@ import (
 type Source struct {
 	Name      string // shown before each line
 	Container podio.Container
+	// Run changes when the container restarts or its Pod is replaced.
+	Run string
 	// Filter, which may be nil, is called once, when the source is first read.
 	Filter func() (keep func(text string) bool)
 }
@@ -40,8 +42,6 @@ type Merger struct {
 
 	mu      sync.Mutex
 	readers map[podio.Container]*reader
-	wanted  map[podio.Container]bool
-	running map[podio.Container]bool
 	group   sync.WaitGroup
 }
 
@@ -105,17 +105,21 @@ func (m *Merger) Backlog(ctx context.Context, sources []Source) (failed int) {
 func (m *Merger) Follow(ctx context.Context, sources []Source) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.wanted = map[podio.Container]bool{}
-	if m.running == nil {
-		m.running = map[podio.Container]bool{}
-	}
+	runs := map[podio.Container]string{}
 	for _, source := range sources {
-		m.wanted[source.Container] = true
-		if !m.running[source.Container] {
-			m.running[source.Container] = true
-			r := m.reader(source)
+		runs[source.Container] = source.Run
+		if r := m.reader(source); !r.followed {
+			r.followed, r.wanted, r.Run = true, true, source.Run
 			m.group.Go(func() { m.follow(ctx, r) })
 		}
+	}
+	for container, r := range m.readers {
+		run, wanted := runs[container]
+		// The log of a container that has ended stays open when its machine has died.
+		if run != r.Run && r.hangUp != nil {
+			time.AfterFunc(m.Retry, r.hangUp)
+		}
+		r.Run, r.wanted = run, wanted
 	}
 }
 
@@ -126,26 +130,32 @@ func (m *Merger) Wait() { m.group.Wait() }
 func (m *Merger) follow(ctx context.Context, r *reader) {
 	options := podio.LogOptions{Follow: true, Since: m.Options.Since}
 	warned := ""
-	for again := true; again; {
-		for line, err := range r.lines(ctx, options) {
+	for {
+		connection, hangUp := context.WithCancel(ctx)
+		m.mu.Lock()
+		r.followed, r.hangUp = r.wanted, hangUp
+		again := r.followed
+		m.mu.Unlock()
+		if !again {
+			hangUp()
+			return
+		}
+		for line, err := range r.lines(connection, options) {
 			m.mu.Lock()
 			if err == nil {
 				m.Emit(line)
 				warned = ""
-			} else if ctx.Err() == nil && err.Error() != warned {
+			} else if connection.Err() == nil && err.Error() != warned {
 				warned = err.Error()
 				m.Warn(fmt.Errorf("waiting for the log of %s: %w", r.Name, err))
 			}
 			m.mu.Unlock()
 		}
+		hangUp()
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(m.Retry):
 		}
-		m.mu.Lock()
-		again = m.wanted[r.Container]
-		m.running[r.Container] = again
-		m.mu.Unlock()
 	}
 }

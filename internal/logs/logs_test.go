@@ -103,6 +103,30 @@ func TestFollowRepeatsAndLosesNothing(t *testing.T) {
 	}
 }
 
+func TestFollowLeavesTheHangingLogOfAReplacedPod(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	hanging, got := make(chan struct{}), ""
+	m := Merger{Retry: time.Millisecond, Warn: func(err error) { t.Error(err) }}
+	m.Emit = func(line Line) { got = line.Text; cancel() }
+	m.Open = func(ctx context.Context, _ podio.Container, _ podio.LogOptions) (io.ReadCloser, error) {
+		select {
+		case <-hanging:
+			return io.NopCloser(strings.NewReader("the new Pod\n")), nil
+		default:
+			close(hanging)
+			<-ctx.Done()
+			return nil, ctx.Err()
+		}
+	}
+	m.Follow(ctx, []Source{{Run: "1"}})
+	<-hanging
+	m.Follow(ctx, []Source{{Run: "2"}})
+	if m.Wait(); got != "the new Pod" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestOperatorFilter(t *testing.T) {
 	keep := OperatorFilter(func(_, namespace, name string) bool { return namespace == "a" && name == "g" })
 	for _, line := range []string{

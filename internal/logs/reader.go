@@ -20,6 +20,10 @@ type reader struct {
 	keep   func(text string) bool
 	last   time.Time
 	atLast int // lines read that bear the time last
+
+	// These, and Run, are guarded by the Merger's lock.
+	followed, wanted bool
+	hangUp           func()
 }
 
 // lines yields what the log holds beyond what was read before. An error is the last item.

@@ -50,21 +50,27 @@ func (sel Selection) Sources(c *inspect.Cluster) []Source {
 	var sources []Source
 	for _, m := range c.Members {
 		if m.Pod != nil && sel.garage() && (len(sel.Nodes) == 0 || slices.Contains(sel.Nodes, m.Name)) {
-			sources = append(sources, Source{Name: m.Name, Container: containerOf(m.Pod, api.GarageContainer)})
+			sources = append(sources, sourceOf(m.Name, m.Pod, api.GarageContainer))
 		}
 	}
 	if sel.Operator {
 		for _, pod := range c.Snapshot.Operator().Pods {
-			sources = append(sources, Source{Name: pod.Name, Container: containerOf(pod, api.OperatorContainer), Filter: func() func(string) bool {
-				return OperatorFilter(belongsTo(c))
-			}})
+			source := sourceOf(pod.Name, pod, api.OperatorContainer)
+			source.Filter = func() func(string) bool { return OperatorFilter(belongsTo(c)) }
+			sources = append(sources, source)
 		}
 	}
 	return sources
 }
 
-func containerOf(pod *corev1.Pod, name string) podio.Container {
-	return podio.Container{Namespace: pod.Namespace, Pod: pod.Name, Name: name}
+func sourceOf(name string, pod *corev1.Pod, container string) Source {
+	run := string(pod.UID)
+	for _, status := range pod.Status.ContainerStatuses {
+		if status.Name == container {
+			run += fmt.Sprint(status.RestartCount, status.State.Running != nil)
+		}
+	}
+	return Source{Name: name, Container: podio.Container{Namespace: pod.Namespace, Pod: pod.Name, Name: container}, Run: run}
 }
 
 // belongsTo judges by what each object refers to. One that is gone, or has yet to be made, counts if

@@ -156,7 +156,7 @@ func TestRequestsThatWouldNotRunNowAreRefused(t *testing.T) {
 			{"annotate drain garage-storage-0", 3, "kubectl garage drain node"},
 			{"annotate drain garage-storage-0 --withdraw", 3, "kubectl garage drain node"},
 			{"annotate purge-cluster-layout --withdraw", 3, "migrate replication-factor"},
-			{"annotate drain --without-live-checks", 3, "the data has nowhere to go"},
+			{"annotate drain --without-live-checks", 3, "add storage on another site first"},
 			{"annotate force-layout-apply", 3, "gateway-only"},
 			{"annotate force-layout-apply=false", 2, "--withdraw"},
 			{"annotate force-delete-unrevoked-operator-tokens", 3, "--confirm=garage"},

@@ -21,12 +21,13 @@ type Set struct {
 	Value string
 
 	written bool
+	site    node.SiteDrain
 }
 
 // Needs implements procedure.Procedure.
 func (p *Set) Needs() procedure.Needs {
 	return procedure.Needs{
-		Namespace: p.Namespace, Reads: inspect.Workloads(), Rights: procedure.May(inspect.Clusters.Resource, "patch"),
+		Namespace: p.Namespace, Reads: inspect.Workloads(), Rights: procedure.May(inspect.Clusters.Resource, "patch"), Probe: p.site.Probe,
 		Live: func(s *inspect.Snapshot) *inspect.Cluster {
 			if c, err := s.Select(p.Namespace, p.Name); err == nil && p.Request.Key == annotate.Drain && c.Annotations[annotate.Drain] == "" {
 				return c
@@ -87,7 +88,7 @@ func (p *Set) review(c *inspect.Cluster, plan *procedure.Plan) (found obstacles)
 			found.add(render.Plugin(c.Namespace, "conditions", c.Object()), "the revision that the operator asks for is %s", cmp.Or(asked, "none"))
 		}
 	case annotate.Drain:
-		found, plan.Unchecked = node.SiteDrainObstacles(c)
+		found = p.site.Obstacles(plan, c)
 		plan.Note("The operator stops all other work on %s, and the only way on is to delete it.", c.Name).Note(deletionWarning, c.Name)
 	default:
 		found = p.reviewNewer(c)
