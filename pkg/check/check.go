@@ -94,5 +94,5 @@ func Sort(findings []Finding) {
 
 // Status returns the checks of how things are now.
 func Status() []Check {
-	return slices.Concat(upgradeChecks(), memberChecks(), operatorChecks(), workChecks(), remainingChecks())
+	return slices.Concat(upgradeChecks(), memberChecks(), operatorChecks(), workChecks(), remainingChecks(), dataAtRiskChecks())
 }

@@ -140,7 +140,7 @@ func (s *Subject) Skip(reason error) bool {
 // cannotSee skips the check unless the cluster's namespace was read for these kinds. Manifests
 // and a stand-in are judged on the objects that they bring.
 func (s *Subject) cannotSee(kinds ...*inspect.Collection) bool {
-	return s.Survey.Manifests == nil && !s.StandIn() &&
+	return s.Survey != nil && s.Survey.Manifests == nil && !s.StandIn() &&
 		slices.ContainsFunc(kinds, func(kind *inspect.Collection) bool { return s.Skip(s.Survey.Unseen(kind, s.Namespace, "")) })
 }
 

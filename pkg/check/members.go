@@ -25,6 +25,7 @@ func memberChecks() []Check {
 		{"store-degraded", Error, "The store behind an edge gateway or handle has an error of its own.", storeDegraded},
 		{"storage-unreachable", Error, "Garage counts storage nodes as down that no object here explains: another site, an orphaned role or the network.", storageUnreachable},
 		{"quorum-lost", Error, "Too few storage nodes are up: some or all writes fail.", quorumLost},
+		{"node-missing", Error, "The spec asks for more Auto nodes than exist, and the operator has not made them.", nodeMissing},
 		{"nothing-running", Error, "The spec asks for storage, but no Garage Pod exists.", nothingRunning},
 	}
 }
@@ -118,7 +119,16 @@ func freshHealth(c *inspect.Cluster) *api.Health {
 
 func storageUnreachable(s *Subject) {
 	health := freshHealth(s.Cluster)
-	if health == nil || health.StorageNodesOK >= health.StorageNodes || s.explained() || cmp.Or(s.Store, s.Cluster).Settling() {
+	if health == nil || s.HealthLags() || s.Found("store-degraded", "identity-changed") {
+		return
+	}
+	unexplained := health.StorageNodes - health.StorageNodesOK
+	for _, m := range s.Peers() {
+		if m.Stores() && m.Assess().State.Out() && m.HoldsRole() {
+			unexplained--
+		}
+	}
+	if unexplained <= 0 {
 		return
 	}
 	s.Report(s.Object(), s.Command("layout", "--live"), "Garage reaches only %d of %d storage nodes", health.StorageNodesOK, health.StorageNodes)
@@ -133,9 +143,13 @@ func Writes(c *inspect.Cluster) quorum.Answer {
 	switch {
 	case known && answer == quorum.No:
 		return quorum.No
-	case health != nil && health.Status == api.Unavailable && layout.Mode != quorum.Dangerous &&
-		(c.Live() != nil || answer != quorum.Yes || !known || !cmp.Or(c.Store, c).Settling()):
+	case health != nil && health.Status == api.Unavailable && layout.Mode != quorum.Dangerous:
+		if c.Live() == nil && known && answer == quorum.Yes && c.HealthLags() {
+			return quorum.Unknown // the Pods are back, and the operator has not looked since
+		}
 		return quorum.No
+	case health == nil && c.Health() != nil && c.Health().Status == api.Unavailable:
+		return quorum.Unknown // the last that anyone heard was bad
 	case known && answer == quorum.MayLose && c.Live() != nil && health.PartitionsQuorum == health.Partitions:
 		return quorum.Yes
 	case known && answer != quorum.Unknown:
@@ -147,7 +161,7 @@ func Writes(c *inspect.Cluster) quorum.Answer {
 }
 
 func quorumLost(s *Subject) {
-	if Writes(s.Cluster) != quorum.No || s.Found("store-degraded") || (!s.explained() && s.Settling()) {
+	if Writes(s.Cluster) != quorum.No || s.Found("store-degraded") || (!s.explained() && s.HealthLags()) {
 		return
 	}
 	layout, _ := s.Layout()
@@ -161,6 +175,19 @@ func quorumLost(s *Subject) {
 	}
 	s.Report(s.Object(), "bring the nodes that are down back; do not change the layout meanwhile",
 		"quorum is lost: %d of %d storage nodes are up, so writes fail%s", up, total, claim)
+}
+
+func nodeMissing(s *Subject) {
+	if s.Missing() == 0 || len(s.Members) == 0 || s.explained() || s.Settling() || s.Spec.Maintenance.Suspended || api.Deleting(s) {
+		return
+	}
+	// Without the time of the spec's last change, a status that has caught up with it is the evidence.
+	changed, health := s.SpecChanged(), s.Health()
+	layout, _ := s.Layout()
+	gone := health != nil && health.StorageNodes > len(layout.Storage()) && len(s.Spec.RemoteClusters) == 0
+	if gone || (!changed.IsZero() && s.Snapshot.Now.Sub(changed) > inspect.WorkPatience) {
+		s.Report(s.Object(), s.Command("logs", "--operator"), "the spec asks for %s more than there are", render.Count(s.Missing(), "node"))
+	}
 }
 
 func nothingRunning(s *Subject) {

@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
@@ -46,7 +47,12 @@ func statusStale(s *Subject) {
 			lastSeen = m.Node.Status.LastSeen.Time
 		}
 	}
-	if s.Snapshot.Operator().State != inspect.Up && !lastSeen.IsZero() && now.Sub(lastSeen) > attentionSpan {
-		s.Report(s.Object(), s.Command("status", "--live"), "the operator last saw a node %s ago, so it may be down and its status out of date", render.Age(now, lastSeen))
+	// A Lease says when the operator was last alive. One that has just started has not come round yet.
+	operator := s.Snapshot.Operator()
+	alive := cmp.Or(operator.Seen, now)
+	overdue := func(t time.Time) bool { return alive.Sub(t) > attentionSpan }
+	catchingUp := slices.ContainsFunc(s.Members, func(m *inspect.Member) bool { return m.Node != nil && m.Node.Status.Phase != api.PhaseReady })
+	if !lastSeen.IsZero() && overdue(lastSeen) && overdue(operator.Since) && overdue(s.SpecChanged()) && !catchingUp {
+		s.Report(s.Object(), s.Command("status", "--live"), "the operator last saw a node %s ago, so it may be down or stalled, and its status out of date", render.Age(now, lastSeen))
 	}
 }

@@ -16,6 +16,7 @@ import (
 func remainingChecks() []Check {
 	return []Check{
 		{"scale-down-blocked", Error, "storage.replicas is below the replication factor. The operator accepted it and holds it.", scaleDownBlocked},
+		{"pool-blocked", Error, "A node-local pool cannot converge until someone fixes its selector, paths or capacity.", poolBlocked},
 		{"reconcile-failed", Error, "The operator's last pass over the cluster failed for a reason that does not clear by itself.", reconcileFailed},
 		{"node-failed", Error, "The operator's last pass over a node failed for a reason that does not clear by itself.", nodeFailed},
 		{"connection-failed", Error, "An edge gateway or a handle cannot reach its store.", connectionFailed},
@@ -34,8 +35,8 @@ func remainingChecks() []Check {
 
 // busy reports whether a fault or work under way accounts for what the operator says.
 func (s *Subject) busy() bool {
-	working := slices.ContainsFunc(s.Work(), func(w inspect.Work) bool { return w.Kind != inspect.WorkRequest })
-	return working || s.explained() || s.Settling() || (s.Owner != nil && s.Owner != s.Cluster && s.Owner.Frozen() != "")
+	working := slices.ContainsFunc(s.Work(), func(w inspect.Work) bool { return w.Kind != inspect.WorkRequest }) || s.Missing() > 0
+	return working || s.explained() || s.Settling() || (s.Owner != nil && s.Owner != s.Cluster && (s.Owner.Status.StorageDrain != nil || s.Owner.Settling()))
 }
 
 func scaleDownBlocked(s *Subject) {
@@ -44,24 +45,37 @@ func scaleDownBlocked(s *Subject) {
 	}
 }
 
-// overtaken recognises a failure that later work has overtaken, although its message stays.
-func (s *Subject) overtaken(message string) bool {
-	switch rollout := s.Rollout(); {
-	case api.Passing(message), s.Status.StorageRollout != nil:
-		return true
-	case api.Mentions(message, api.MsgMigrationBlocked, api.MsgMigrationWaiting, api.MsgReservedEnv):
-		return len(s.Overrides()) > 0 // the checks of the overrides have had their say
-	case api.Mentions(message, api.MsgPodsNotFound) && len(s.Members) > 0:
-		return s.Members[0].Node == nil || s.Settling() // the legacy Pods have their label by now
-	case api.Mentions(message, api.MsgLegacySTS):
-		return s.Status.Conditions.Get(api.LegacySTSMigrated).True()
-	default:
-		return rollout != nil && s.Snapshot.Now.Sub(cmp.Or(rollout.Since, s.Snapshot.Now)) < nodePatience
+func poolBlocked(s *Subject) {
+	c := s.Current(api.NodeLocalPoolsReady)
+	if c.False() && !strings.HasPrefix(c.Reason, api.ReasonWaiting) && !api.Mentions(c.Reason, "Draining", "Pending", "Stopping", "OutOfService") {
+		s.Report(s.Object(), render.Plugin(s.Namespace, "conditions", s.Object()), "a node-local pool is blocked (%s): %s", c.Reason, inspect.OperatorSays(c))
 	}
 }
 
+// passing recognises a message that healthy work produces, for as long as that can be its cause.
+func (s *Subject) passing(c api.Condition) bool {
+	return api.Passing(c.Message) &&
+		(s.busy() || api.Mentions(c.Message, api.MsgDrainActor) || s.Snapshot.Now.Sub(c.LastTransitionTime.Time) < inspect.WorkPatience)
+}
+
+// overtaken recognises a failure that later work has overtaken, although its message stays.
+func (s *Subject) overtaken(c api.Condition) bool {
+	switch {
+	case s.passing(c), s.Status.StorageRollout != nil:
+		return true
+	case api.Mentions(c.Message, api.MsgMigrationBlocked, api.MsgMigrationWaiting, api.MsgReservedEnv):
+		return len(s.Overrides()) > 0 // the checks of the overrides have had their say
+	case api.Mentions(c.Message, api.MsgPodsNotFound) && len(s.Members) > 0:
+		return s.Members[0].Node == nil || s.Settling() || s.explained() // legacy Pods have their label by now
+	case api.Mentions(c.Message, api.MsgLegacySTS):
+		return s.Status.Conditions.Get(api.LegacySTSMigrated).True() || s.Found("sts-failed")
+	}
+	return s.Rollout() != nil && s.Snapshot.Now.Sub(cmp.Or(s.Rollout().Since, s.Snapshot.Now)) < nodePatience
+}
+
 func reconcileFailed(s *Subject) {
-	if message := s.failure(); message != "" && s.Status.Phase == api.PhaseFailed && !s.explained() && !s.overtaken(message) {
+	echo := s.Found("quorum-lost", "operator-down", "store-missing", "store-degraded") || (s.explained() && api.Mentions(s.failure(), "Pod"))
+	if message := s.failure(); message != "" && s.Status.Phase == api.PhaseFailed && !echo && !s.overtaken(s.Current(api.Ready)) {
 		s.Report(s.Object(), s.Command("logs", "--operator"), "the operator cannot reconcile the cluster: %s", message)
 	}
 }
@@ -73,12 +87,14 @@ func nodeFailed(s *Subject) {
 	if s.explained() {
 		return
 	}
+	failing := map[string]bool{}
 	for _, m := range s.Members {
 		ready := m.Condition(api.Ready)
-		if m.Node == nil || m.Node.Status.Phase != api.PhaseFailed || !ready.False() || s.overtaken(ready.Message) {
+		if failing[ready.Message] || !ready.False() || ready.Reason != api.ReasonReconcileFailed || (m.Node.Status.Phase != api.PhaseFailed && !api.Passing(ready.Message)) || s.overtaken(ready) {
 			continue
 		}
 		if !s.Settling() || s.Snapshot.Now.Sub(ready.LastTransitionTime.Time) > nodePatience {
+			failing[ready.Message] = true // the same words on other nodes are echoes
 			s.Report(m.Object(), s.Command("logs", "--operator"), "the operator cannot reconcile %s: %s", m.Name, inspect.OperatorSays(ready))
 		}
 	}
@@ -111,7 +127,7 @@ func conditionBad(s *Subject) {
 	conditions := append(slices.DeleteFunc(slices.Clone(s.Status.Conditions), func(c api.Condition) bool { return c.Type == api.Ready }), s.Status.Conditions.Get(api.Ready))
 	for _, c := range conditions {
 		leftover := c.Type == api.StorageDrainReady || (c.Type == api.Ready && (reported || s.Shape() == api.ShapeHandle))
-		if Judge(c) == Bad && !leftover && !Behind(c, s.Generation) && !api.Passing(c.Message) {
+		if Judge(c) == Bad && !leftover && !Behind(c, s.Generation) && !s.passing(c) {
 			reported = true
 			s.Report(s.Object(), render.Plugin(s.Namespace, "conditions", s.Object()), "%s is %s (%s): %s", c.Type, c.Status, c.Reason, ConditionMessage(c))
 		}
@@ -192,7 +208,9 @@ func claimsUnused(s *Subject) {
 			names = append(names, claim.Name)
 		}
 	}
-	if len(names) > 0 && inspect.Nodes.Known(s.Snapshot) && inspect.Pods.Known(s.Snapshot) {
+	// Unless the store is whole without them, they may hold the only copy of something.
+	whole := s.StandIn() || (!s.explained() && s.Missing() == 0 && s.Health().Full() && slices.ContainsFunc(s.Members, (*inspect.Member).Stores))
+	if len(names) > 0 && whole && inspect.Nodes.Known(s.Snapshot) && inspect.Pods.Known(s.Snapshot) {
 		s.Report(inspect.Claims.Object(names[0]), "once you no longer need their data: "+render.Kubectl(s.Namespace, append([]string{"delete", "pvc"}, names...)...),
 			"no node uses %s", render.Names(names))
 	}

@@ -14,13 +14,19 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 )
 
+// dataAtRiskChecks are urgent enough for status. They come last there, because they explain nothing else.
+func dataAtRiskChecks() []Check {
+	return []Check{
+		{"disk-full", Error, "A node's data or metadata disk is 95% full.", diskUsed(95, 101)},
+		{"block-errors", Error, "Blocks that objects need cannot be fetched from any node. While a node is down this is a warning.", ofStore(blockErrors)},
+	}
+}
+
 // storeChecks look at a running store's disks, blocks and layout.
 func storeChecks() []Check {
 	return []Check{
-		{"disk-full", Error, "A node's data or metadata disk is 95% full.", diskUsed(95, 101)},
 		{"disk-filling", Warning, "A node's data or metadata disk is 85% full.", diskUsed(85, 95)},
 		{"capacity-above-disk", Warning, "A node declares a fifth more capacity than its disk has. Capacity is a weight and not a quota, so that disk fills first.", capacityAboveDisk},
-		{"block-errors", Error, "Blocks that objects need cannot be fetched from any node. While a node is down this is a warning.", ofStore(blockErrors)},
 		{"layout-unsettled", Warning, "An older layout version is still in use, and no operation explains it. It is an error when it waits for a node that is gone.", ofStore(layoutUnsettled)},
 		{"layout-staged", Warning, "Someone has staged layout changes and not applied them. The operator changes no layout until they are gone.", ofStore(layoutStaged)},
 		{"role-orphaned", Warning, "The layout has a role for an identity that is down and that no object here stands for.", ofStore(roleOrphaned)},
@@ -85,7 +91,7 @@ func capacityAboveDisk(s *Subject) {
 
 func blockErrors(s *Subject) {
 	count := 0
-	if blocks, asked := s.Survey.Blocks[api.RefTo(s)]; asked && s.Live() != nil {
+	if blocks, asked := cmp.Or(s.Survey, &inspect.Survey{}).Blocks[api.RefTo(s)]; asked && s.Live() != nil {
 		s.Skip(blocks.Err)
 		needed := map[string]bool{}
 		for _, block := range slices.Concat(slices.Collect(maps.Values(blocks.ByNode))...) {

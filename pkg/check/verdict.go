@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
@@ -49,6 +48,8 @@ func Conclude(c *inspect.Cluster, findings []Finding) (Verdict, string) {
 		return Degraded, serving + ", with a node out"
 	case s.Found("operator-down"):
 		return Blocked, serving + ", but the operator is down"
+	case s.Found("disk-full", "block-errors") && s.explained():
+		return Degraded, serving + ", but data is at risk"
 	case s.explained():
 		return Blocked, serving + ", but the operator cannot go on"
 	case c.Shape() == api.ShapeHandle && c.Store == c && c.Live() == nil:
@@ -67,13 +68,13 @@ func Conclude(c *inspect.Cluster, findings []Finding) (Verdict, string) {
 		return state != inspect.Up && state != inspect.StateUnknown
 	})
 	switch {
-	case changing || (health != nil && !health.Full() && cmp.Or(c.Store, c).Settling()):
+	case changing || c.Missing() > 0 || (health != nil && !health.Full() && c.HealthLags()):
 		return Working, serving + ", while its nodes change"
 	case len(c.Members) == 0 && c.Shape() != api.ShapeHandle:
 		return Working, "it has no nodes yet"
-	case writes != quorum.Yes || s.Found("object-unreadable") ||
+	case writes != quorum.Yes || s.Found("object-unreadable", "status-stale") || (c.Health() != nil && !c.Health().Full()) ||
 		slices.ContainsFunc(c.Members, func(m *inspect.Member) bool { return m.Assess().State == inspect.StateUnknown }):
-		return Unknown, "no fault is seen, but not every node could be judged; --live asks Garage"
+		return Unknown, "no Pod is down, but the operator's status does not show a healthy store; --live asks Garage"
 	case c.Shape() == api.ShapeHandle:
 		return Healthy, "its store is serving"
 	}

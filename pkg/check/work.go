@@ -16,6 +16,7 @@ func workChecks() []Check {
 		{"drain-stuck", Error, "A drain cannot end without help.",
 			stuck(func(m *inspect.Member) bool { return m.Draining() && !m.Cycling() }, (*inspect.Member).DrainStuck)},
 		{"rollout-stuck", Error, "A Pod was replaced a quarter of an hour ago, and the rollout has not moved on.", rolloutStuck},
+		{"work-stalled", Error, "A drain, a rollout or a node's deletion has got nowhere for a quarter of an hour.", workStalled},
 		{"drain-prepared", Warning, "A node is drained and safe to delete. The cluster is locked until it is deleted.", drainPrepared},
 		{"source-lost", Warning, "A node has been declared lost. That cannot be withdrawn.", sourceLost},
 		{"cluster-suspended", Warning, "The operator leaves the cluster and its nodes alone, and their status is frozen.", clusterSuspended},
@@ -48,6 +49,29 @@ func rolloutStuck(s *Subject) {
 	if m := s.Member(rollout.NodeName); m != nil && m.Pod != nil && m.Pod.UID != rollout.PreviousPodUID && s.Snapshot.Now.Sub(m.Pod.CreationTimestamp.Time) > inspect.WorkPatience {
 		s.Report(m.Object(), m.Look(), "the rollout has waited %s for the new Pod of %s to rejoin; the operator says: %s",
 			render.Age(s.Snapshot.Now, m.Pod.CreationTimestamp.Time), m.Name, inspect.OperatorSays(m.Condition(api.Ready)))
+	}
+}
+
+func workStalled(s *Subject) {
+	overdue := func(t time.Time) bool { return !t.IsZero() && s.Snapshot.Now.Sub(t) > inspect.WorkPatience }
+	if s.explained() || s.Spec.Maintenance.Suspended {
+		return
+	}
+	for _, m := range s.Members {
+		progress, drain := m.Condition(api.DrainPrepared), m.OwnDrain()
+		switch {
+		case m.Node != nil && api.Deleting(m.Node) && overdue(m.Node.DeletionTimestamp.Time):
+			s.Report(m.Object(), s.Command("logs", "--operator"), "%s has been deleting for %s: %s", m.Name,
+				render.Age(s.Snapshot.Now, m.Node.DeletionTimestamp.Time), inspect.OperatorSays(m.Condition(api.Ready)))
+		case !m.Draining() || m.Prepared():
+		case (drain == nil || progress.Reason == api.ReasonPreparationBlocked) && overdue(progress.LastTransitionTime.Time),
+			drain != nil && drain.QueueLength == 0 && overdue(m.DrainWork().Until):
+			s.Report(m.Object(), s.Command("logs", "--operator"), "the drain of %s has stalled: %s", m.Name, inspect.OperatorSays(progress))
+		}
+	}
+	if rollout := s.Rollout(); rollout != nil && s.Status.StorageRollout == nil && overdue(rollout.Since) && overdue(s.RolloutMoved()) {
+		s.Report(s.Object(), s.Command("logs", "--operator"), "the rollout has replaced no Pod for %s: %s",
+			render.Age(s.Snapshot.Now, s.RolloutMoved()), inspect.OperatorSays(s.Current(api.StorageRolloutReady)))
 	}
 }
 

@@ -93,9 +93,12 @@ func TestCycleStopsWaitingAndCancels(t *testing.T) {
 	waiting.interrupt()
 	(<-waiting.done).exits(4, "Still in progress", "cycle node "+cycled+" --yes")
 
+	follower := start(t, st.Kubeconfig, "", args...)
+	await(t, &follower.stderr, "waiting for the operator to create")
 	if run(t, st.Kubeconfig, append(args, "--cancel")...).exits(0, "is not being cycled"); st.Get("GarageNode", cycled).GetAnnotations()[annotate.Cycle] != "" {
 		t.Error("the request is still there")
 	}
+	(<-follower.done).exits(1, "withdrawn by someone else")
 	noMemos(t, st)
 	run(t, st.Kubeconfig, append(args, "--timeout=5s")...).exits(4, "Still in progress")
 	st.PatchStatus("GarageNode", cycled, `status: {cyclePhase: Draining}`)

@@ -143,6 +143,24 @@ status: {inLayout: true, connected: true, observedGeneration: 1, nodeId: "` + st
 {apiVersion: v1, kind: Pod, metadata: {name: garage-storage-nvme-x7k2p, labels: {app.kubernetes.io/name: garage, ` + api.LabelCluster + `: garage, ` + api.LabelPool + `: nvme}},
 spec: {nodeName: host-1, containers: [{name: garage, image: garage}]}, status: {phase: Running, conditions: [{type: Ready, status: "True"}]}}`)
 		}, truth{check.Healthy, nil}},
+		"a dead gateway does not hide storage that Garage cannot reach": {"healthy", "garage", func(st *testenv.State) {
+			agePods(st)
+			st.PatchStatus("Pod", "garage-gateway-0-0", unready)
+			st.PatchStatus("GarageCluster", "garage", `status: {health: {status: unavailable, storageNodesOk: 1, partitionsQuorum: 0, partitionsAllOk: 0}}`)
+		}, truth{check.Unavailable, []string{"error pod-down garage-gateway-0", "error storage-unreachable garage", "error quorum-lost garage"}}},
+		"an Auto node that is gone": {"healthy", "garage", func(st *testenv.State) {
+			agePods(st)
+			st.Delete("GarageNode", "garage-storage-2")
+			st.Delete("Pod", "garage-storage-2-0")
+		}, truth{check.Degraded, []string{"error node-missing garage"}}},
+		"a failure that healthy work also shows": {"manual", "garage", func(st *testenv.State) {
+			st.PatchStatus("GarageCluster", "garage", `status: {phase: Failed, conditions: [`+condition("Ready", "False", api.ReasonReconcileFailed, api.MsgLayoutPending+": busy")+`]}`)
+		}, truth{check.Healthy, nil}},
+		"the same failure after an hour": {"manual", "garage", func(st *testenv.State) {
+			agePods(st)
+			st.PatchStatus("GarageCluster", "garage", `status: {phase: Failed, conditions: [{type: Ready, status: "False", reason: ReconcileFailed,
+				observedGeneration: 1, message: "`+api.MsgLayoutPending+`: busy", lastTransitionTime: "`+anHourAgo()+`"}]}`)
+		}, truth{check.Blocked, []string{"error reconcile-failed garage"}}},
 		"a failure that nothing else explains": {"manual", "garage", func(st *testenv.State) {
 			st.PatchStatus("GarageCluster", "garage", `status: {phase: Failed, conditions: [`+condition("Ready", "False", api.ReasonReconcileFailed, "something new")+`]}`)
 		}, truth{check.Blocked, []string{"error reconcile-failed garage"}}},
@@ -151,8 +169,17 @@ spec: {nodeName: host-1, containers: [{name: garage, image: garage}]}, status: {
 			t.Parallel()
 			st := testenv.Load(t, c.recording)
 			c.change(st)
-			c.want.holds(t, run(t, st.Kubeconfig, "status", c.cluster, "-o", "json"))
+			c.want.holds(t, run(t, st.Kubeconfig, "status", c.cluster, "-o", "json").lacks("delete pvc"))
 		})
+	}
+}
+
+func anHourAgo() string { return time.Now().Add(-time.Hour).UTC().Format(time.RFC3339) }
+
+// agePods leaves no Pod so young that the operator may not have seen it yet.
+func agePods(st *testenv.State) {
+	for _, pod := range st.List("Pod") {
+		st.PatchStatus("Pod", pod.GetName(), `status: {conditions: [{type: Ready, status: "True", lastTransitionTime: "`+anHourAgo()+`"}]}`)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
 	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
@@ -24,6 +25,9 @@ type Operator struct {
 	Version   string `json:"version,omitempty"`
 
 	Pods []*corev1.Pod `json:"-"`
+	// Since and Seen are when the leader took its Lease and last renewed it, or zero.
+	Since time.Time `json:"-"`
+	Seen  time.Time `json:"-"`
 }
 
 // A file is not one instant, and a new leader waits for the old Lease to run out.
@@ -46,7 +50,7 @@ func (s *Snapshot) judgeOperator() Operator {
 	}
 	o := Operator{State: StateUnknown}
 	if lease != nil {
-		o.Namespace = lease.Namespace
+		o.Namespace, o.Since, o.Seen = lease.Namespace, cmp.Or(lease.Spec.AcquireTime, &metav1.MicroTime{}).Time, renewed(lease)
 	}
 	var versions []string
 	for _, pod := range OperatorPods.All(s) {

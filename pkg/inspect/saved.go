@@ -71,8 +71,20 @@ func (f *Saved) Listed(kind schema.GroupKind) {
 // Add takes the JSON of an object or of a List, and keeps the bytes.
 func (f *Saved) Add(raw []byte) error {
 	var e envelope
-	if err := json.Unmarshal(raw, &e); err != nil && e.Metadata.Name == "" {
-		return fmt.Errorf("not a Kubernetes object: %w", err)
+	// Other kinds may use the names that hold times for something else, so those may be malformed.
+	if err := json.Unmarshal(raw, &e); err != nil {
+		var named struct {
+			APIVersion string            `json:"apiVersion"`
+			Kind       string            `json:"kind"`
+			Metadata   metav1.ObjectMeta `json:"metadata"`
+		}
+		if err := json.Unmarshal(raw, &named); err != nil && named.Kind == "" {
+			return fmt.Errorf("not a Kubernetes object: %w", err)
+		} else if err != nil {
+			return fmt.Errorf("a %s has malformed metadata: %w", named.Kind, err)
+		}
+		e.APIVersion, e.Kind = named.APIVersion, named.Kind
+		e.Metadata.Name, e.Metadata.Namespace, e.Metadata.Labels = named.Metadata.Name, named.Metadata.Namespace, named.Metadata.Labels
 	}
 	for _, item := range e.Items {
 		if err := f.Add(item); err != nil {

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -51,7 +52,7 @@ func (s State) Out() bool { return s == Down || s == Disconnected || s == Restar
 func (m *Member) Assess() Assessment {
 	peer := m.Peer()
 	switch {
-	case m.Node != nil && api.Deleting(m.Node):
+	case m.Node != nil && api.Deleting(m.Node) && m.Cluster.Snapshot.Now.Sub(m.Node.DeletionTimestamp.Time) < WorkPatience:
 		return Assessment{State: Leaving, Why: "it is being deleted", Since: m.Node.DeletionTimestamp.Time}
 	case m.Backing() == External || !Pods.Known(m.Cluster.Snapshot):
 		return m.assessWithoutPod()
@@ -121,8 +122,10 @@ func (m *Member) excuse() (State, time.Time) {
 	switch rollout := c.Status.StorageRollout; {
 	case m.new():
 		return Joining, m.Node.CreationTimestamp.Time
-	case c.Status.FactorMigration.Running(), rollout != nil && rollout.NodeName == m.Name:
-		return Restarting, time.Time{}
+	case c.Status.FactorMigration.Running():
+		return Restarting, c.Status.FactorMigration.StartedAt.Time
+	case rollout != nil && rollout.NodeName == m.Name:
+		return Restarting, c.RolloutMoved()
 	case m.Node == nil && m.Pod != nil && api.Deleting(m.Pod):
 		return Leaving, time.Time{}
 	case m.Node == nil && m.Pod == nil && c.Status.ObservedGeneration < c.Generation && c.Frozen() == frozenBehind:
@@ -157,12 +160,48 @@ func Provisioning(claim *corev1.PersistentVolumeClaim) bool {
 	return metav1.HasAnnotation(claim.ObjectMeta, "volume.kubernetes.io/storage-provisioner")
 }
 
-// Settling reports whether a member changed so lately that Garage's health may not show it yet.
-func (c *Cluster) Settling() bool {
-	for _, m := range c.Members {
-		if a := m.Assess(); a.State != Up || (!a.Since.IsZero() && c.Snapshot.Now.Sub(a.Since) < meshPatience) {
-			return a.State != StateUnknown
+// Settling reports whether a member changed so lately that the operator's status may not show it yet.
+func (c *Cluster) Settling() bool { return slices.ContainsFunc(c.Members, (*Member).settling) }
+
+// HealthLags is Settling for Garage's health, which counts only the store's storage nodes.
+func (c *Cluster) HealthLags() bool {
+	return slices.ContainsFunc(cmp.Or(c.Store, c).Members, func(m *Member) bool { return m.Stores() && m.settling() })
+}
+
+func (m *Member) settling() bool {
+	a := m.Assess()
+	age := m.Cluster.Snapshot.Now.Sub(a.Since)
+	return a.State == Restarting || a.State == Leaving || (a.State == Joining && age < WorkPatience) || age < meshPatience
+}
+
+// Missing counts the Auto nodes that the spec asks for and that do not exist.
+func (c *Cluster) Missing() (missing int) {
+	count := func(tier string, wanted int) {
+		for _, m := range c.Members {
+			if m.Tier() == tier && (m.Backing() == Auto || m.Backing() == Bare) {
+				wanted--
+			}
+		}
+		if c.Policy(tier) == api.PolicyAuto && Nodes.Known(c.Snapshot) {
+			missing += max(wanted, 0)
 		}
 	}
-	return false
+	if c.Spec.Storage != nil {
+		count(api.TierStorage, c.Spec.Storage.Replicas)
+	}
+	if c.Shape() == api.ShapeUnified {
+		count(api.TierGateway, c.Spec.Gateway.Replicas)
+	}
+	return missing
+}
+
+// RolloutMoved is when the rollout last got anywhere: its start, or its newest Pod.
+func (c *Cluster) RolloutMoved() time.Time {
+	moved := c.Status.Conditions.Get(api.StorageRolloutReady).LastTransitionTime.Time
+	for _, pod := range c.Pods {
+		if pod.CreationTimestamp.After(moved) {
+			moved = pod.CreationTimestamp.Time
+		}
+	}
+	return moved
 }

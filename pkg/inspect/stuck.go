@@ -116,6 +116,9 @@ func (m *Member) DrainStuck() *Obstacle {
 			"Garage refuses a layout without %s: %s", m.Name, OperatorSays(progress)))
 	case api.Mentions(progress.Message, api.MsgUnverifiedPeers) && owner.Spec.LayoutManagement.Drain.UnverifiedPeersPolicy != api.AssumeConsistent:
 		return new(Obstaclef(UnverifiedRemedy, "the drain of %s is blocked: %s", m.Name, OperatorSays(progress)))
+	case drain == nil && owner.Shape() != api.ShapeHandle && owner.Mode() != api.ModeConsistent:
+		return new(Obstaclef("set spec.replication.consistencyMode: consistent, or withdraw the drain: "+m.Command("drain", "--cancel"),
+			"the drain of %s cannot begin in consistency mode %s", m.Name, owner.Mode()))
 	case drain == nil || m.Node.Annotations[annotate.AcknowledgeLostSource] != "":
 		return nil
 	}

@@ -87,6 +87,9 @@ func editObstacles(c *inspect.Cluster) []inspect.Obstacle {
 			"no operator of v0.7.0 or later has reconciled the cluster; an older one would restart all storage Pods at once"))
 	}
 	for _, m := range c.Members {
+		if m.Node != nil && m.Node.Spec.Maintenance.Suspended {
+			found = append(found, inspect.Obstaclef(m.Command("resume"), "%s is suspended, and the rollout would wait for it", m.Name))
+		}
 		if m.Cycling() {
 			found = append(found, inspect.Obstaclef(c.Command("status"), "%s is being cycled, and its spec cannot be edited until that ends", m.Name))
 		}

@@ -15,6 +15,9 @@ import (
 
 const rpcMemo procedure.Memo[rpcRecord] = "migrate-rpc-secret"
 
+// An objection that is left from before the staging goes at the next retry, which takes 30 s unless the operator is busy.
+const objectionPatience = 5 * time.Minute
+
 // rpcRecord is what the end is compared with, once no override is left to tell.
 type rpcRecord struct {
 	Fingerprint string    `json:"fingerprint"`
@@ -31,6 +34,8 @@ type RPCSecret struct {
 	refusal error
 	// seen stands in for the memo when the migration was staged by hand.
 	seen *rpcRecord
+	// objected is when the operator was first seen to object to the staged secret.
+	objected time.Time
 }
 
 // Needs implements procedure.Procedure.
@@ -138,8 +143,11 @@ func (p *RPCSecret) prove(c *inspect.Cluster, overrides inspect.Overrides, recor
 		move = procedure.Wait("waiting for the operator's proof").With(plan)
 		move.CarriesOn = "The operator stays blocked, and Garage keeps serving, until this is run again."
 	}
-	if api.Mentions(says, api.MsgMigrationBlocked) && !api.Mentions(says, api.MsgRPCUnstaged, api.MsgRPCMismatch) {
-		move.Summary += "; it says: " + says
+	if !api.Mentions(says, api.MsgMigrationBlocked) || api.Mentions(says, api.MsgRPCUnstaged) {
+		return move
+	}
+	if p.objected = cmp.Or(p.objected, c.Snapshot.Now); c.Snapshot.Now.Sub(p.objected) > objectionPatience {
+		return procedure.Fail("the operator does not accept the staged secret", inspect.Obstacle{Message: says, Remedy: c.Report()})
 	}
 	return move
 }
@@ -169,6 +177,11 @@ func afterStaging(c *inspect.Cluster, plan *procedure.Plan, ref api.SecretKey) *
 		plan.OneWay("Once the operator has proved that the values agree, remove %s from %s", inspect.EnvRPCSecret, render.Names(entries.Holders(c)))
 	}
 	plan.Step("Follow the operator as it replaces %s, one at a time, and compare the node IDs", render.Count(len(c.Pods), "Pod"))
+	for _, edge := range c.Attached {
+		if edge.Shape() == api.ShapeEdge && presentRef(edge) == nil && edge.Spec.Network.RPCSecretRef == nil && edge.Annotations[api.AnnotationRPCFingerprint] != "" {
+			plan.Note("The edge gateway %s has pinned the secret that it inherits from %s, and may fail with \"RPC identity source changed\".", edge.Name, c.Name)
+		}
+	}
 	return noteValueFrom(c, plan).GitEdit(c, rpcGitEdit(ref))
 }
 

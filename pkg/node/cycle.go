@@ -40,6 +40,8 @@ type Cycle struct {
 
 	// seen stands in for the memo when the cycle was started by hand and is only being followed.
 	seen *cycleRecord
+	// requested is set once this run has seen the request in place, which it then never makes again.
+	requested bool
 }
 
 // Needs implements procedure.Procedure.
@@ -88,9 +90,12 @@ func (p *Cycle) Next(s *inspect.Snapshot) procedure.Move {
 		return procedure.Invalid(err)
 	case p.Cancel:
 		return cancelCycle(m, record)
+	case p.requested && !m.Requested(annotate.Cycle):
+		return procedure.Fail("the cycle of " + m.Name + " was withdrawn by someone else")
 	case !m.Cycling():
 		return p.start(m, record)
 	}
+	p.requested = m.Requested(annotate.Cycle)
 	return p.follow(m, record)
 }
 
