@@ -255,6 +255,7 @@ type FactorMigration struct {
 	Phase       string      `json:"phase"`
 	Message     string      `json:"message"`
 	ToFactor    int         `json:"toFactor"`
+	PurgeID     string      `json:"purgeId"` // empty until validation has passed
 	StartedAt   metav1.Time `json:"startedAt"`
 	CompletedAt metav1.Time `json:"completedAt"`
 }

@@ -4,6 +4,7 @@
 package procedure
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -39,6 +40,8 @@ type Needs struct {
 	Probe inspect.Probe
 	// EveryPod asks each of its Pods which peers it reaches.
 	EveryPod bool
+	// Look makes the reads that no query expresses, each time the rest is read, and keeps the answers itself.
+	Look func(context.Context, inspect.Server) error
 	// Rights are those beyond Reads. They are all checked before the first write.
 	Rights []Right
 }

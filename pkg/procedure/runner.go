@@ -154,6 +154,9 @@ func (r *Runner) read(ctx context.Context) (*inspect.Snapshot, error) {
 			err = gap
 		}
 	}
+	if err == nil && r.needs.Look != nil {
+		err = r.needs.Look(ctx, r.Server)
+	}
 	if err == nil && r.needs.Live != nil {
 		if r.live = r.needs.Live(s); r.live != nil {
 			r.Server.AskGarage(ctx, []*inspect.Cluster{r.live}, inspect.LiveOptions{EveryPod: r.needs.EveryPod, Probe: r.needs.Probe})

@@ -77,6 +77,14 @@ func (w Write) Sub(subresource string) Write {
 	return w
 }
 
+// AnyVersion binds a Patch to the object's UID only, for a write that is right in whichever version
+// it meets. The operator can rewrite an object faster than a version can be named.
+func (w Write) AnyVersion(o metav1.Object) Write {
+	delete(w.metadata(), "resourceVersion")
+	w.metadata()["uid"] = o.GetUID()
+	return w
+}
+
 // Hiding keeps values out of any error about the write.
 func (w Write) Hiding(secrets ...string) Write {
 	w.Secrets = append(w.Secrets, secrets...)
@@ -135,6 +143,9 @@ func (w Write) send(ctx context.Context, client *kube.Client, dryRun bool) error
 	request := client.Request(method, target).SetHeader("Content-Type", w.ContentType).Body(body)
 	if w.Verb != "delete" {
 		request.Param("fieldManager", api.Plugin)
+	}
+	if w.ContentType == string(types.ApplyYAMLPatchType) {
+		request.Param("force", "true") // the installer owns the same fields
 	}
 	if dryRun {
 		request.Param("dryRun", metav1.DryRunAll)
