@@ -1,0 +1,91 @@
+package migrate
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/kubectl-garage/kubectl-garage/internal/render"
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
+	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
+)
+
+// retirement records an edge's gateways before their roles are removed.
+type retirement struct {
+	// IDs is empty when Garage could not be asked; then the store's count of gateway roles has to do.
+	IDs []string `json:"gatewayIds,omitempty"`
+	// Others is how many gateway roles are not the edge's.
+	Others int       `json:"otherGateways"`
+	Since  time.Time `json:"since"`
+}
+
+func newRetirement(edge *inspect.Cluster) retirement {
+	r := retirement{Since: edge.Snapshot.Now.UTC()}
+	own := edge.Spec.Gateway.Replicas
+	if live := edge.Live(); live != nil {
+		for _, role := range live.Layout.Roles {
+			running := slices.ContainsFunc(edge.Members, func(m *inspect.Member) bool { return m.ID() == role.ID })
+			if role.Capacity == 0 && (running || slices.Contains(role.Tags, uidTag(edge))) {
+				r.IDs = append(r.IDs, role.ID)
+			}
+		}
+		own = len(r.IDs)
+	}
+	r.Others = max(gatewayRoles(edge)-own, 0)
+	return r
+}
+
+func uidTag(c *inspect.Cluster) string { return "cluster-uid:" + string(c.UID) }
+
+// gatewayRoles counts the gateways in the store's current layout.
+func gatewayRoles(c *inspect.Cluster) int {
+	history := cmp.Or(c.History(), &api.LayoutHistory{})
+	for _, version := range history.Versions {
+		if version.Version == history.CurrentVersion {
+			return version.GatewayNodes
+		}
+	}
+	return 0
+}
+
+// remain reports whether the store's layout still has any of the old gateways.
+func (r retirement) remain(store *inspect.Cluster) bool {
+	if live := store.Live(); live != nil && len(r.IDs) > 0 {
+		return slices.ContainsFunc(r.IDs, func(id string) bool { return live.Role(id) != nil })
+	}
+	return gatewayRoles(store) > r.Others
+}
+
+// Gateways is the result of a migration that gives gateways new identities.
+type Gateways struct {
+	Retired []string `json:"retired"`
+	Nodes   nodeIDs  `json:"nodes"`
+	// Edit is what to change in the manifests.
+	Edit string `json:"edit,omitempty"`
+}
+
+func (r retirement) result(c *inspect.Cluster) *Gateways {
+	result := &Gateways{Retired: append([]string{}, r.IDs...), Nodes: nodeIDs{}}
+	for _, m := range c.Members {
+		if !m.Stores() {
+			result.Nodes[m.Name] = m.ID()
+		}
+	}
+	return result
+}
+
+// Text implements render.Result.
+func (g *Gateways) Text(p *render.Printer) {
+	p.Blank()
+	table := p.Table("GATEWAY", "NEW ID")
+	for _, id := range compareIDs(g.Nodes, g.Nodes) {
+		table.Row(id.Node, cmp.Or(id.After[:min(len(id.After), 16)], render.Unknown))
+	}
+	table.Flush()
+	if len(g.Retired) > 0 {
+		p.Line("Out of the layout: %s.", shortIDs(g.Retired))
+	}
+	if g.Edit != "" {
+		p.Line("%s", g.Edit)
+	}
+}

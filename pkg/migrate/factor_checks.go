@@ -1,0 +1,78 @@
+package migrate
+
+import (
+	"fmt"
+
+	"github.com/kubectl-garage/kubectl-garage/internal/render"
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
+	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
+	"github.com/kubectl-garage/kubectl-garage/pkg/quorum"
+)
+
+// unsuited lists why the operator cannot take the cluster to a factor. Admission checks none of it,
+// and the operator only some, after the spec has changed.
+func (p *ReplicationFactor) unsuited(c *inspect.Cluster, factor int) (found hindrances) {
+	switch {
+	case c.Spec.Storage == nil:
+		found.add("run this on the cluster that holds the data", "%s has no storage tier", c.Name)
+		return found
+	case !c.AutoStorage() || c.Spec.LayoutPolicy == api.PolicyManual:
+		found.add("", "the operator changes the factor only under the Auto layout policy")
+		return found
+	}
+	if len(c.Spec.RemoteClusters) > 0 {
+		found.add("", "the cluster is federated, and the operator cannot change the factor on its other sites")
+	}
+	if len(c.Spec.Storage.NodeLocalPools) > 0 {
+		found.add("", "the operator cannot stop the nodes of node-local pools")
+	}
+	if !p.Force && (c.Mode() == string(quorum.Dangerous) || len(c.Status.GatewayTombstones) > 0) {
+		found.add("remove the cause, or add --force", "the operator wants it forced while the consistency mode is dangerous or gateway roles await removal")
+	}
+	var others []string
+	for _, m := range c.Peers() {
+		if !m.Stores() || m.Backing() != inspect.Auto {
+			others = append(others, m.Name)
+		} else if m.Pod != nil && emptyDirVolume(m.Pod.Spec) != "" {
+			found.add("", "%s keeps its %s in an emptyDir, so stopping all Pods would empty the store", m.Name, emptyDirVolume(m.Pod.Spec))
+		} else if hasOwnConfig(m.Node) {
+			found.add("", "%s has a configuration of its own (network, logging, several disks, fsync or snapshots), in which the operator cannot change the factor", m.Name)
+		}
+	}
+	if len(others) > 0 {
+		found.add("remove them first, and add them again afterwards",
+			"the operator would not stop %s, and a Garage process exits when it meets a peer with a higher factor", render.Names(others))
+	}
+	if nodes := len(autoStorage(c)); nodes < factor {
+		found.add(c.Command("scale", "--storage", fmt.Sprint(factor)), "factor %d needs as many storage nodes, and there are %d", factor, nodes)
+		return found
+	}
+	if live := c.Live(); live != nil && len(live.Layout.Roles) > len(c.Peers()) {
+		found.add(c.Command("layout", "--live"), "the layout has roles that no node here stands for, and the rebuilt one would leave them out")
+	}
+	before, _ := c.Layout()
+	after := before.With()
+	after.Factor = factor
+	if data, known := before.DataAtMost(); known && factor > before.Factor && after.Validate() == nil {
+		if answer, short := before.Fits(after, data); answer == quorum.No {
+			found.add(c.Command("migrate", "storage", "--help"), "%s may lack the room for more copies", shortIDs(short))
+		}
+	}
+	return found
+}
+
+// hasOwnConfig reports whether the operator renders a garage.toml for this node alone.
+func hasOwnConfig(n *api.Node) bool {
+	var node struct {
+		Spec map[string]any `json:"spec"`
+	}
+	_ = n.Decode(&node) // it has been read once
+	storage, _ := node.Spec["storage"].(map[string]any)
+	for _, set := range []any{node.Spec["network"], node.Spec["publicEndpoint"], node.Spec["logging"], storage["dataPaths"],
+		storage["metadataFsync"], storage["dataFsync"], storage["metadataSnapshotsDir"], storage["metadataAutoSnapshotInterval"]} {
+		if set != nil {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,295 @@
+package upgrade
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/blang/semver/v4"
+	"github.com/go-json-experiment/json"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
+	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
+	"github.com/kubectl-garage/kubectl-garage/pkg/kube"
+)
+
+// The kinds that an installation consists of, beside the operator's Pods.
+var (
+	CRDs = inspect.NewKind[CRD](inspect.Collection{Resource: kube.Resource{
+		Group: "apiextensions.k8s.io", Version: "v1", Plural: "customresourcedefinitions", Kind: "CustomResourceDefinition", ClusterScoped: true}})
+	Admissions = inspect.NewKind[admissionv1.ValidatingWebhookConfiguration](inspect.Collection{Resource: kube.Resource{
+		Group: admissionv1.GroupName, Version: "v1", Plural: "validatingwebhookconfigurations", Kind: "ValidatingWebhookConfiguration", ClusterScoped: true}})
+)
+
+// Plurals names the kinds that every release since v0.4.0 has.
+func Plurals() []string {
+	return []string{"garageclusters", "garagenodes", "garagebuckets", "garagekeys", "garageadmintokens", "garagereferencegrants"}
+}
+
+func crdName(plural string) string { return plural + "." + api.Group }
+
+// Resource is the CRD's kind at the version in which it is stored.
+func (c *CRD) Resource() kube.Resource {
+	return inspect.GarageResource(c.StorageVersion(), c.Spec.Names.Plural, c.Spec.Names.Kind)
+}
+
+// Installation is the operator as it is installed.
+type Installation struct {
+	// Pods leaves out those that have ended or are on their way out.
+	Pods []Pod
+	CRDs []*CRD
+	// Webhook is nil when no admission webhook names the operator.
+	Webhook *Webhook
+	// Unread is why the Pods or the CRDs are not known.
+	Unread error
+
+	// probe is the outcome of reading the GarageClusters in both versions.
+	probe Listing
+}
+
+// Pod is one Pod of the operator.
+type Pod struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Image     string `json:"image"`
+	// Release is empty when neither the image's tag nor the log gives one.
+	Release  string `json:"release,omitempty"`
+	Ready    bool   `json:"ready"`
+	Webhooks bool   `json:"webhooks"`
+	// Watches is empty for all namespaces.
+	Watches []string `json:"watches,omitempty"`
+}
+
+func (p Pod) String() string { return cmp.Or(p.Release, p.Image) }
+
+// ParseRelease reads a version such as v0.7.5. A tag such as main is none.
+func ParseRelease(tag string) (semver.Version, bool) {
+	release, err := semver.Parse(strings.TrimPrefix(tag, "v"))
+	return release, err == nil
+}
+
+func (p Pod) generation() (int, bool) {
+	release, known := ParseRelease(p.Release)
+	return releaseGeneration(release), known
+}
+
+// CRD returns one CRD by name, or nil.
+func (in *Installation) CRD(name string) *CRD { return findCRD(in.CRDs, name) }
+
+func findCRD(crds []*CRD, name string) *CRD {
+	if i := slices.IndexFunc(crds, func(c *CRD) bool { return c.Name == name }); i >= 0 {
+		return crds[i]
+	}
+	return nil
+}
+
+// Releases lists what the operator's Pods run, each once.
+func (in *Installation) Releases() (releases []string) {
+	for _, pod := range in.Pods {
+		releases = append(releases, pod.String())
+	}
+	slices.Sort(releases)
+	return slices.Compact(releases)
+}
+
+func (in *Installation) operatorReady() bool {
+	return slices.ContainsFunc(in.Pods, func(p Pod) bool { return p.Ready })
+}
+
+func (in *Installation) servesConversion() bool {
+	return slices.ContainsFunc(in.Pods, func(p Pod) bool {
+		generation, known := p.generation()
+		return p.Webhooks && (!known || generations[generation].storage == v1beta2)
+	})
+}
+
+// Read looks at the installation, and tries conversion with real reads. The target may be nil.
+func Read(ctx context.Context, source inspect.Source, target *Manifests) (*Installation, error) {
+	queries := inspect.ListAll("", inspect.OperatorPods.Collection, inspect.OperatorLeases.Collection, Admissions.Collection)
+	names := target.crdNames()
+	for _, name := range names {
+		queries = append(queries, CRDs.Named("", name))
+	}
+	var wave sync.WaitGroup
+	probes := []Listing{{Err: errors.New("a saved state cannot show whether conversion works")}, {}}
+	server, live := source.(inspect.Server)
+	if live {
+		for i, version := range []string{v1beta1, v1beta2} {
+			wave.Go(func() {
+				probes[i] = List(ctx, server, inspect.GarageResource(version, inspect.Clusters.Plural, api.KindCluster))
+			})
+		}
+	}
+	s, err := inspect.Read(ctx, source, queries...)
+	if wave.Wait(); err != nil {
+		return nil, err
+	}
+	in := &Installation{Pods: operatorPods(s), Webhook: findWebhook(s), Unread: s.Unread(inspect.OperatorPods.Collection)}
+	for _, probe := range probes {
+		if kube.CauseOf(probe.Err) != kube.NotServed {
+			in.probe = Listing{Count: max(in.probe.Count, probe.Count), Err: cmp.Or(in.probe.Err, probe.Err)}
+		}
+	}
+	for _, name := range names {
+		crd, err := CRDs.Fetch(s, "", name)
+		if in.Unread = cmp.Or(in.Unread, err); crd != nil {
+			in.CRDs = append(in.CRDs, crd)
+		}
+	}
+	for i, pod := range in.Pods {
+		if pod.Release == "" && live {
+			in.Pods[i].Release = loggedRelease(ctx, server, pod)
+		}
+	}
+	return in, nil
+}
+
+func operatorPods(s *inspect.Snapshot) (pods []Pod) {
+	for _, pod := range s.Operator().Pods {
+		for _, container := range pod.Spec.Containers {
+			if container.Name != api.OperatorContainer || api.Deleting(pod) || inspect.PodEnded(pod) {
+				continue
+			}
+			watches := flagValue(container.Args, "watch-namespaces")
+			for _, env := range container.Env {
+				if env.Name == "WATCH_NAMESPACE" {
+					watches = cmp.Or(watches, env.Value)
+				}
+			}
+			pods = append(pods, Pod{Namespace: pod.Namespace, Name: pod.Name, Image: container.Image, Release: taggedRelease(container.Image),
+				Ready: inspect.PodReady(pod), Webhooks: flagValue(container.Args, "webhook-cert-path") != "",
+				Watches: strings.Fields(strings.ReplaceAll(watches, ",", " "))})
+		}
+	}
+	return pods
+}
+
+func taggedRelease(image string) string { return releaseName(inspect.ImageTag(image)) }
+
+func releaseName(text string) string {
+	if release, known := ParseRelease(text); known {
+		return "v" + release.String()
+	}
+	return ""
+}
+
+func flagValue(args []string, name string) string {
+	for i, arg := range args {
+		if flag, value, joined := strings.Cut(strings.TrimLeft(arg, "-"), "="); flag == name && joined {
+			return value
+		} else if flag == name && i+1 < len(args) {
+			return args[i+1]
+		}
+	}
+	return ""
+}
+
+func findWebhook(s *inspect.Snapshot) *Webhook {
+	for _, config := range Admissions.All(s) {
+		for _, hook := range config.Webhooks {
+			// Policy engines list the group too, so only the operator's own paths count.
+			if service := hook.ClientConfig.Service; service != nil && service.Path != nil &&
+				strings.HasPrefix(*service.Path, "/validate-"+strings.ReplaceAll(api.Group, ".", "-")) {
+				return &Webhook{Client: hook.ClientConfig, InjectCA: config.Annotations[annotationInjectCA], Helm: config.Labels[api.LabelManagedBy] == "Helm"}
+			}
+		}
+	}
+	return nil
+}
+
+// loggedRelease serves images named by digest. It is empty once the log has been rotated.
+func loggedRelease(ctx context.Context, server inspect.Server, pod Pod) string {
+	version := regexp.MustCompile(`garage-operator starting.*?"version": ?"([^"]*)"`)
+	line, _ := findInLog(ctx, server, pod, "limitBytes", 16<<10, version.MatchString) // without the right to read it, the release is unknown
+	if match := version.FindStringSubmatch(line); match != nil {
+		return releaseName(match[1])
+	}
+	return ""
+}
+
+// findInLog returns the first line that matches, in the part of a Pod's log that one parameter selects.
+func findInLog(ctx context.Context, server inspect.Server, pod Pod, param string, value int, match func(string) bool) (string, error) {
+	target := kube.Pods.At(pod.Namespace, pod.Name).Sub("log")
+	log, err := server.Request(http.MethodGet, target).Param("container", api.OperatorContainer).Param(param, strconv.Itoa(value)).Stream(ctx)
+	if err != nil {
+		return "", server.Explain(err, "get", target)
+	}
+	defer func() { _ = log.Close() }()
+	lines := bufio.NewScanner(log)
+	for lines.Buffer(nil, 4<<20); lines.Scan(); {
+		if match(lines.Text()) {
+			return lines.Text(), nil
+		}
+	}
+	return "", lines.Err()
+}
+
+// Listing is the outcome of reading every object of a kind.
+type Listing struct {
+	Count   int
+	Objects []Object
+	Err     error
+}
+
+// Object is one object of a Listing.
+type Object struct {
+	api.Ref
+	UID types.UID
+	// Hollow is set when the spec lacks what every valid one has, as when it was stored as v1alpha1.
+	Hollow bool
+}
+
+// List reads a kind in all namespaces.
+func List(ctx context.Context, server inspect.Server, resource kube.Resource) (listing Listing) {
+	_, listing.Err = server.List(ctx, resource.At("", ""), func(raw []byte) error {
+		var o struct {
+			Metadata struct {
+				api.Ref
+				UID types.UID `json:"uid"`
+			} `json:"metadata"`
+			Spec struct {
+				Storage    any `json:"storage"`
+				Gateway    any `json:"gateway"`
+				ConnectTo  any `json:"connectTo"`
+				ClusterRef any `json:"clusterRef"`
+				From       any `json:"from"`
+			} `json:"spec"`
+		}
+		if err := json.Unmarshal(raw, &o); err != nil {
+			return fmt.Errorf("reading %s: %w", resource, err)
+		}
+		spec := o.Spec
+		hollow := spec.Storage == nil && spec.Gateway == nil && spec.ConnectTo == nil && spec.ClusterRef == nil && spec.From == nil
+		listing.Objects = append(listing.Objects, Object{o.Metadata.Ref, o.Metadata.UID, hollow})
+		return nil
+	})
+	listing.Count = len(listing.Objects)
+	return listing
+}
+
+// ListAll reads every object of these CRDs in one wave. The result is keyed by CRD name.
+func ListAll(ctx context.Context, server inspect.Server, crds []*CRD) map[string]Listing {
+	var wave sync.WaitGroup
+	var mu sync.Mutex
+	listings := map[string]Listing{}
+	for _, crd := range crds {
+		wave.Go(func() {
+			listing := List(ctx, server, crd.Resource())
+			mu.Lock()
+			defer mu.Unlock()
+			listings[crd.Name] = listing
+		})
+	}
+	wave.Wait()
+	return listings
+}
