@@ -20,8 +20,8 @@ func roomQueries() []inspect.Query {
 }
 
 func noteUnknownClasses(plan *procedure.Plan, s *inspect.Snapshot) {
-	if !inspect.StorageClasses.Known(s) {
-		plan.Note("The storage classes could not be read. A node whose claim cannot bind stalls the operator for the whole cluster.")
+	if len(inspect.StorageClasses.All(s)) == 0 {
+		plan.Note("No storage classes are listed, so they were not checked. A node whose claim cannot bind stalls the operator for the whole cluster.")
 	}
 }
 
@@ -57,11 +57,6 @@ func handedOn(c *inspect.Cluster, claim *corev1.PersistentVolumeClaim) bool {
 // supplyObstacles are the volumes that nothing would supply.
 func supplyObstacles(c *inspect.Cluster, name string, storage *api.NodeStorage, otherClass string) (found obstacles) {
 	s := c.Snapshot
-	available := func(match func(*corev1.PersistentVolume) bool) bool {
-		return slices.ContainsFunc(inspect.Volumes.All(s), func(pv *corev1.PersistentVolume) bool {
-			return pv.Status.Phase == corev1.VolumeAvailable && match(pv)
-		})
-	}
 	var classes []string
 	for _, class := range inspect.StorageClasses.All(s) {
 		classes = append(classes, class.Name)
@@ -72,15 +67,17 @@ func supplyObstacles(c *inspect.Cluster, name string, storage *api.NodeStorage, 
 		case v.Type == api.VolumeEmptyDir:
 		case v.ExistingClaim != "":
 			found = append(found, existingClaimObstacles(c, v.ExistingClaim)...)
+		case slices.ContainsFunc(inspect.Volumes.All(s), func(pv *corev1.PersistentVolume) bool {
+			return pv.Status.Phase == corev1.VolumeAvailable && cmp.Or(class, pv.Spec.StorageClassName) == pv.Spec.StorageClassName &&
+				selects(cmp.Or(v.Selector, &metav1.LabelSelector{}), pv.Labels)
+		}):
 		case v.Selector != nil && inspect.Volumes.Known(s):
-			if !available(func(pv *corev1.PersistentVolume) bool { return selects(v.Selector, pv.Labels) }) {
-				found.add("create a matching PersistentVolume first", "no available volume matches the selector %s, so %s would never start", metav1.FormatLabelSelector(v.Selector), name)
-			}
-		case !inspect.StorageClasses.Known(s), slices.Contains(classes, class),
-			available(func(pv *corev1.PersistentVolume) bool { return pv.Spec.StorageClassName == class }):
+			found.add("create a matching PersistentVolume first", "no available volume matches the selector %s, so %s would never start", metav1.FormatLabelSelector(v.Selector), name)
+		// A virtual cluster lists no classes at all, and yet provisions from its host's.
+		case len(classes) == 0 || slices.Contains(classes, class):
 		case class != "":
-			found.add(otherClass, "the storage class %q does not exist, so %s would never start; there are: %s", class, name, cmp.Or(render.Names(classes), "none"))
-		case len(classes) > 0 && v.StorageClassName == nil && !slices.ContainsFunc(inspect.StorageClasses.All(s), isDefault):
+			found.add(otherClass, "the storage class %q does not exist, so %s would never start; there are: %s", class, name, render.Names(classes))
+		case v.StorageClassName == nil && !slices.ContainsFunc(inspect.StorageClasses.All(s), isDefault):
 			found.add(otherClass, "a volume names no storage class and none is the default, so %s would never start; there are: %s", name, render.Names(classes))
 		}
 	}
