@@ -5,13 +5,12 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 )
 
 // operatorPrefix begins the operator's own labels and annotations. They name Secrets and hold digests, never a credential.
-const operatorPrefix = "garage.rajsingh.info/"
-
-// credentialSources maps the name of each credential to the Secret that holds it.
-const credentialSources = operatorPrefix + "static-credentials-sources"
+const operatorPrefix = api.Group + "/"
 
 // visitor decides what becomes of each string of an object.
 type visitor struct {
@@ -89,7 +88,7 @@ func (v visitor) walk(field string, value any) any {
 
 func (v visitor) text(field, value string) string {
 	// last-applied-configuration and the conversion payloads are whole objects inside an annotation.
-	if field != credentialSources && strings.HasPrefix(value, "{") || strings.HasPrefix(value, "[") {
+	if field != api.AnnotationCredentialsSources && strings.HasPrefix(value, "{") || strings.HasPrefix(value, "[") {
 		var inner any
 		if json.Unmarshal([]byte(value), &inner) == nil {
 			encoded, _ := json.Marshal(v.walk("", inner), json.Deterministic(true)) // it was JSON a moment ago
@@ -99,7 +98,8 @@ func (v visitor) text(field, value string) string {
 			return v.secret(field, value) // cut off or mistyped, so its places cannot be found
 		}
 	}
-	if isCredentialName(field) && !isIdentifierField(field) && value != "" {
+	// Old operators show the start of an Admin token as its ID.
+	if isCredentialName(field) && !isIdentifierField(field) && value != "" || field == "tokenId" && strings.HasSuffix(value, "...") {
 		return v.secret(field, value)
 	}
 	return v.other(field, value)

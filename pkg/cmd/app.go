@@ -32,7 +32,9 @@ type app struct {
 	args    []string
 	config  *genericclioptions.ConfigFlags
 	color   *choice
-	server  func() (inspect.Server, error)
+	// identities are the files of --identity.
+	identities []string
+	server     func() (inspect.Server, error)
 }
 
 func newApp(root *cobra.Command, version string, args []string, streams genericiooptions.IOStreams) *app {

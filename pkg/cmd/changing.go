@@ -19,9 +19,22 @@ type changing struct {
 	options procedure.Options
 	dryRun  *choice
 	output  output
+
+	backupTo string
+	seal     *sealing
+	// anyNamespace is set when the context's namespace plays no part.
+	anyNamespace bool
 }
 
 func (a *app) addChanging(cmd *cobra.Command) *changing {
+	c := a.addRunning(cmd)
+	cmd.Flags().StringVar(&c.backupTo, "backup-to", "", "first back up the namespace's clusters to this `FILE`")
+	c.seal = a.addSealing(cmd)
+	return c
+}
+
+// addRunning is addChanging for a procedure that has nothing to back up.
+func (a *app) addRunning(cmd *cobra.Command) *changing {
 	c, flags := &changing{app: a, output: a.addOutput(cmd)}, cmd.Flags()
 	c.dryRun = addChoice(cmd, flags, "dry-run", "", "only show the plan; server also tries the next writes on admission",
 		string(procedure.DryRunNone), string(procedure.DryRunClient), string(procedure.DryRunServer))
@@ -55,6 +68,9 @@ func (c *changing) carryOut(ctx context.Context, p procedure.Procedure) (*proced
 	runner := &procedure.Runner{Options: c.options, Server: server, Resume: c.resumeCommand(), Console: &procedure.Console{
 		Printer: c.printer(c.ErrOut), In: c.In, Interactive: c.interactive(), Context: cmp.Or(contextName(c.config), server.Config.Host),
 	}}
+	if runner.Backup, err = c.backupFirst(server); err != nil {
+		return nil, err
+	}
 	return runner.Run(ctx, p)
 }
 
@@ -72,7 +88,7 @@ func (c *changing) resumeCommand() string {
 			words = append(words, c.args[i])
 		}
 	}
-	if *c.config.Namespace == "" {
+	if *c.config.Namespace == "" && !c.anyNamespace {
 		words = append(words, "-n", c.namespace())
 	}
 	return render.Command(words...)

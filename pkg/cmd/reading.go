@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubectl-garage/kubectl-garage/internal/input"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 )
 
@@ -22,7 +21,8 @@ type reading struct {
 
 func (a *app) addReading(cmd *cobra.Command) *reading {
 	r := &reading{app: a, cmd: cmd}
-	cmd.Flags().StringVar(&r.from, "from", "", "read a saved `FILE` instead of a cluster; - is standard input")
+	cmd.Flags().StringVar(&r.from, "from", "", "read a backup, a report or saved objects from `FILE` instead of a cluster; - is standard input")
+	a.addIdentity(cmd)
 	return r
 }
 
@@ -57,25 +57,7 @@ func (r *reading) source() (inspect.Source, error) {
 	case r.live:
 		return nil, errors.New("--live needs a cluster, so it does not go with --from")
 	}
-	saved, err := r.openSaved(r.from)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", r.from, err)
-	}
-	return saved, nil
-}
-
-func (a *app) openSaved(name string) (*inspect.Saved, error) {
-	file, err := input.Open(name, a.In)
-	if err != nil {
-		return nil, errors.Unwrap(err) // the caller names the file
-	}
-	defer func() { _ = file.Close() }()
-	text, err := input.Text(file)
-	if err != nil {
-		return nil, err
-	}
-	saved := &inspect.Saved{}
-	return saved, input.Documents(text, saved.Add)
+	return r.openFile(r.cmd.Context(), r.from)
 }
 
 // snapshot reads the collections in one wave.

@@ -88,6 +88,12 @@ Exit codes: 0 fine or done, 1 a problem was found, 2 could not run,
 		a.suspendCommand(),
 		a.resumeOperatorCommand(),
 	)
+	group("Backup",
+		a.backupCommand(),
+		a.verifyCommand(),
+		a.restoreCommand(),
+		a.reportCommand(),
+	)
 	group("Upgrade",
 		parent("upgrade", "Check and complete an upgrade of the operator", a.upgradeCheckCommand(), a.upgradeCRDsCommand()),
 		parent("diff", "Compare two things by what they mean", a.diffConfigCommand()),

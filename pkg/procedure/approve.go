@@ -26,6 +26,7 @@ func (r *Runner) approve(ctx context.Context, move Move) (verdict, error) {
 			plan.Step("%s", w)
 		}
 	}
+	plan = r.withBackup(plan)
 	refuse := func(summary string, obstacles ...inspect.Obstacle) (verdict, error) {
 		r.finish(Refuse(summary, obstacles...))
 		return stop, nil

@@ -28,6 +28,8 @@ type Outcome struct {
 	Namespace string             `json:"namespace,omitempty"`
 	Plan      *Plan              `json:"plan,omitempty"`
 	Obstacles []inspect.Obstacle `json:"obstacles,omitempty"`
+	// Backup is the file that --backup-to wrote.
+	Backup string `json:"backup,omitempty"`
 	// Writes are those that this run made.
 	Writes    []string      `json:"writes"`
 	CarriesOn string        `json:"carriesOn,omitempty"`

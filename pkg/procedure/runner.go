@@ -43,6 +43,8 @@ type Runner struct {
 	Console *Console
 	// Resume is the command line that continues this run.
 	Resume string
+	// Backup is nil unless the user asked for one.
+	Backup *Backup
 
 	procedure Procedure
 	needs     Needs
@@ -122,6 +124,9 @@ func (r *Runner) advance(ctx context.Context) (finished bool, err error) {
 			return verdict == stop, err
 		}
 		if move.State == StateAct {
+			if taken, err := r.backUp(ctx); taken || err != nil {
+				return false, err
+			}
 			return false, r.act(ctx, move)
 		}
 		return r.wait(ctx, s, move)

@@ -1,0 +1,184 @@
+// Package backup saves a cluster's resources and identities into an archive, proves that they are
+// unchanged, and decides how to bring them back.
+package backup
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubectl-garage/kubectl-garage/internal/archive"
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
+	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
+	"github.com/kubectl-garage/kubectl-garage/pkg/kube"
+)
+
+// Names in an archive.
+const (
+	contentsFile  = "contents.json"
+	findingsFile  = "findings.json"
+	objectsFolder = "objects"
+	logsFolder    = "logs"
+)
+
+// Contents is an archive's account of itself.
+type Contents struct {
+	Plugin string `json:"plugin"`
+	// Redacted is set when Secrets were left out and other secret values replaced.
+	Redacted bool           `json:"redacted"`
+	Clusters []ClusterEntry `json:"clusters"`
+	// Kinds are those that were read, even where there was no object to keep.
+	Kinds []KindEntry `json:"kinds"`
+	// Gaps say what could not be read.
+	Gaps []string `json:"gaps"`
+}
+
+// ClusterEntry is what the objects alone do not say about a cluster.
+type ClusterEntry struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	// RPCFingerprint stands in for the values that a redacted archive lacks.
+	RPCFingerprint string        `json:"rpcFingerprint,omitempty"`
+	Live           *inspect.Live `json:"live,omitempty"`
+}
+
+// KindEntry is one kind of object in an archive.
+type KindEntry struct {
+	APIVersion    string `json:"apiVersion"`
+	Kind          string `json:"kind"`
+	Plural        string `json:"plural"`
+	ClusterScoped bool   `json:"clusterScoped,omitzero"`
+	Count         int    `json:"count"`
+}
+
+func (k KindEntry) resource() kube.Resource {
+	kind := schema.FromAPIVersionAndKind(k.APIVersion, k.Kind)
+	return kube.Resource{Group: kind.Group, Version: kind.Version, Kind: k.Kind, Plural: k.Plural, ClusterScoped: k.ClusterScoped}
+}
+
+// File is a saved state. One that is not an archive has only Saved.
+type File struct {
+	*inspect.Saved
+	Contents
+	Kind archive.Kind
+}
+
+// Open reads a backup or a report to its end, and checks it.
+func Open(source io.Reader, unlock archive.Unlock) (*File, error) {
+	read, err := archive.Read(source, unlock)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{Saved: &inspect.Saved{Live: map[api.Ref]*inspect.Live{}}, Kind: read.Kind}
+	if err := json.Unmarshal(read.Files[contentsFile], &f.Contents); err != nil {
+		return nil, fmt.Errorf("its %s is unreadable: %w", contentsFile, err)
+	}
+	folders := map[string]bool{}
+	for _, k := range f.Kinds {
+		f.Listed(schema.GroupKind{Group: k.resource().Group, Kind: k.Kind})
+		folders[folderOf(k.resource())] = true
+	}
+	for _, name := range slices.Sorted(maps.Keys(read.Files)) {
+		if folders[path.Dir(name)] {
+			if err := f.Add(read.Files[name]); err != nil {
+				return nil, fmt.Errorf("%s: %w", name, err)
+			}
+		}
+	}
+	for _, c := range f.Contents.Clusters {
+		if live := c.Live; live != nil && live.Health != nil && live.Layout != nil && live.History != nil {
+			f.Live[api.Ref{Namespace: c.Namespace, Name: c.Name}] = live
+		}
+	}
+	f.Taken = read.TakenAt
+	return f, nil
+}
+
+func folderOf(r kube.Resource) string { return path.Join(objectsFolder, r.String()) }
+
+// garageResources are the kinds of the operator's group that the file has.
+func (f *File) garageResources() []kube.Resource {
+	var resources []kube.Resource
+	for _, k := range f.Kinds {
+		if strings.HasPrefix(k.APIVersion, api.Group+"/") && k.Count > 0 {
+			resources = append(resources, k.resource())
+		}
+	}
+	if len(resources) == 0 {
+		return knownResources()
+	}
+	return resources
+}
+
+var (
+	adminTokens = inspect.GarageResource("v1beta1", "garageadmintokens", "GarageAdminToken")
+	grants      = inspect.GarageResource("v1beta1", "garagereferencegrants", "GarageReferenceGrant")
+	namespaces  = kube.Resource{Version: "v1", Plural: "namespaces", Kind: "Namespace", ClusterScoped: true}
+	events      = kube.Resource{Version: "v1", Plural: "events", Kind: "Event"}
+)
+
+func knownResources() []kube.Resource {
+	return []kube.Resource{inspect.Clusters.Resource, inspect.Nodes.Resource, inspect.Buckets.Resource, inspect.Keys.Resource, adminTokens, grants}
+}
+
+// whole is an object of any kind, with every field kept.
+type whole struct {
+	api.Source        `json:"-"`
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		ClusterRef api.Ref `json:"clusterRef"`
+	} `json:"spec"`
+}
+
+// wholeKinds hands out one kind for each resource, since a snapshot tells kinds apart by identity.
+type wholeKinds map[kube.Resource]inspect.Kind[*whole]
+
+func (kinds wholeKinds) of(r kube.Resource) inspect.Kind[*whole] {
+	if _, ok := kinds[r]; !ok {
+		kinds[r] = inspect.NewKind[whole](inspect.Collection{Resource: r})
+	}
+	return kinds[r]
+}
+
+func (kinds wholeKinds) collections(resources ...kube.Resource) []*inspect.Collection {
+	collections := make([]*inspect.Collection, len(resources))
+	for i, r := range resources {
+		collections[i] = kinds.of(r).Collection
+	}
+	return collections
+}
+
+// withStores returns the clusters together with all that share a store with one of them.
+func withStores(s *inspect.Snapshot, clusters ...*inspect.Cluster) []*inspect.Cluster {
+	return slices.DeleteFunc(slices.Clone(s.Clusters()), func(other *inspect.Cluster) bool {
+		return !slices.ContainsFunc(clusters, func(c *inspect.Cluster) bool { return c == other || c.Store != nil && c.Store == other.Store })
+	})
+}
+
+// pick returns the cluster of that name with those that share its store, or with no name all in the namespace.
+func pick(s *inspect.Snapshot, namespace, name string) ([]*inspect.Cluster, error) {
+	all := slices.DeleteFunc(slices.Clone(s.Clusters()), func(c *inspect.Cluster) bool { return namespace != "" && c.Namespace != namespace })
+	if name == "" && len(all) > 0 {
+		return all, nil
+	}
+	c, err := s.Select(namespace, name)
+	if err != nil {
+		return nil, err
+	}
+	return withStores(s, c), nil
+}
+
+// label names an object in any namespace: garagenode/NAME in NAMESPACE.
+func label(r kube.Resource, ref api.Ref) string {
+	if ref.Namespace == "" {
+		return r.Object(ref.Name)
+	}
+	return r.Object(ref.Name) + " in " + ref.Namespace
+}

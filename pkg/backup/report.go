@@ -1,0 +1,138 @@
+package backup
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kubectl-garage/kubectl-garage/internal/logs"
+	"github.com/kubectl-garage/kubectl-garage/internal/podio"
+	"github.com/kubectl-garage/kubectl-garage/internal/redact"
+	"github.com/kubectl-garage/kubectl-garage/internal/render"
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
+	"github.com/kubectl-garage/kubectl-garage/pkg/check"
+	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
+	"github.com/kubectl-garage/kubectl-garage/pkg/kube"
+)
+
+const (
+	logDeadline = 30 * time.Second
+	maxLogSize  = 16 << 20
+)
+
+// ReportOptions are what a report has beyond a backup.
+type ReportOptions struct {
+	// Tail is how many lines of each log to keep.
+	Tail   int
+	Checks []check.Check
+}
+
+func reportCollections() []*inspect.Collection {
+	return append(inspect.Workloads(), inspect.Buckets.Collection, inspect.Keys.Collection, inspect.Secrets.Collection,
+		inspect.ConfigMaps.Collection, inspect.Services.Collection, inspect.StatefulSets.Collection,
+		inspect.Hosts.Collection, inspect.Volumes.Collection, inspect.StorageClasses.Collection)
+}
+
+// logSource is one run of one container.
+type logSource struct {
+	podio.Container
+	previous bool
+	// keep narrows the operator's log, which is about every cluster. It is nil for Garage's.
+	keep func(line string) bool
+}
+
+func (t *taking) addDiagnosis(ctx context.Context, s *inspect.Snapshot, redactor *redact.Redactor) error {
+	findings := []check.Finding{}
+	var sources []logSource
+	for _, c := range s.Clusters() {
+		findings = append(findings, check.Run(c, t.Report.Checks)...)
+		for _, pod := range c.Pods {
+			sources = append(sources, logsOf(pod, api.GarageContainer)...)
+		}
+	}
+	for _, pod := range s.Operator().Pods {
+		for _, source := range logsOf(pod, api.OperatorContainer) {
+			source.keep = logs.OperatorFilter(func(kind, namespace, name string) bool {
+				return t.kept[objectID{kind, api.Ref{Namespace: namespace, Name: name}}]
+			})
+			sources = append(sources, source)
+		}
+	}
+	if !t.has(inspect.Secrets.Resource) {
+		t.warn("Secrets could not be read, so their values were found in logs only by their shape and by the words around them")
+	}
+	check.Sort(findings)
+	return cmp.Or(t.addRedacted(findingsFile, findings, redactor), t.addLogs(ctx, sources, redactor))
+}
+
+func logsOf(pod *corev1.Pod, container string) []logSource {
+	sources := []logSource{{Container: podio.Container{Namespace: pod.Namespace, Pod: pod.Name, Name: container}}}
+	if slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.Name == container && c.RestartCount > 0 }) {
+		sources = append(sources, logSource{Container: sources[0].Container, previous: true})
+	}
+	return sources
+}
+
+func (t *taking) addLogs(ctx context.Context, sources []logSource, redactor *redact.Redactor) error {
+	client, err := podio.New(t.server.Config)
+	if err != nil || t.Report.Tail == 0 {
+		return err
+	}
+	var wave errgroup.Group
+	var written atomic.Int32
+	wave.SetLimit(8)
+	for _, source := range sources {
+		wave.Go(func() error {
+			name := source.Pod + ".log"
+			if source.previous {
+				name = source.Pod + ".previous.log"
+			}
+			text, err := source.read(ctx, client, t.Report.Tail)
+			if err = t.server.Explain(err, "get", kube.Pods.At(source.Namespace, source.Pod).Sub("log")); err != nil {
+				if kube.CauseOf(err) != kube.Forbidden { // which is the same for every Pod
+					err = fmt.Errorf("%s: %w", name, err)
+				}
+				t.gap(err)
+				return nil
+			}
+			written.Add(1)
+			return t.out.Add(path.Join(logsFolder, source.Namespace, name), []byte(redactor.Text(text)))
+		})
+	}
+	err = wave.Wait()
+	t.summary.Logs = int(written.Load())
+	return err
+}
+
+// read returns whole lines with no colours, since half a secret or a coloured one would not be recognised.
+func (source logSource) read(ctx context.Context, client *podio.Client, tail int) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, logDeadline)
+	defer cancel()
+	asked := tail
+	if source.keep != nil {
+		asked *= 10
+	}
+	stream, err := client.Log(ctx, source.Container, podio.LogOptions{Previous: source.previous, Tail: &asked})
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = stream.Close() }()
+	text, err := io.ReadAll(io.LimitReader(stream, maxLogSize))
+	lines := slices.Collect(strings.Lines(render.StripColours(string(text))))
+	if len(text) == maxLogSize {
+		lines = lines[:len(lines)-1]
+	}
+	if source.keep != nil {
+		lines = slices.DeleteFunc(lines, func(line string) bool { return !source.keep(line) })
+	}
+	return strings.Join(lines[max(0, len(lines)-tail):], ""), err
+}

@@ -1,0 +1,206 @@
+package backup
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubectl-garage/kubectl-garage/internal/redact"
+	"github.com/kubectl-garage/kubectl-garage/internal/render"
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
+	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
+	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
+)
+
+// checkFile finds what no state of the cluster could make up for.
+func (r *Restore) checkFile() {
+	for _, c := range r.clusters {
+		_, unused := c.Claims()
+		switch name := label(inspect.Clusters.Resource, api.RefTo(c)); {
+		case r.rebuilds(c) || c.Spec.Storage == nil:
+		case c.Status.FactorMigration.Running():
+			r.cannot("restore a backup from before or after it", "%s was in the middle of a change of replication factor", name)
+		case len(unused) > 0 && !slices.ContainsFunc(c.Members, (*inspect.Member).Stores):
+			r.cannot(emptyStoreRemedy, "%s had claims but no storage node, so a new cluster would start empty beside them", name)
+		}
+	}
+	for _, it := range r.items {
+		if !r.file.Redacted || it.manifest == nil {
+			continue
+		}
+		if text, _ := json.Marshal(it.manifest); !bytes.Contains(text, []byte(redact.Marker)) { // it came from JSON
+			continue
+		}
+		it.manifest = nil // so the user has to supply it
+	}
+}
+
+// obstacles reports at once everything that stands in the way.
+func (r *Restore) obstacles(s *inspect.Snapshot) ([]inspect.Obstacle, error) {
+	found := slices.Clone(r.impossible)
+	add := func(remedy, format string, args ...any) {
+		found = append(found, inspect.Obstaclef(remedy, format, args...))
+	}
+	if operator := s.Operator(); operator.State == inspect.Down && len(r.present(s)) == 0 {
+		add("install garage-operator first", "the operator is down: %s", operator.Why)
+	}
+	for _, saved := range r.clusters {
+		live := s.Cluster(api.RefTo(saved))
+		if live != nil {
+			if _, err := restoring.Read(live); cmp.Or(err, live.Malformed()) != nil {
+				return nil, cmp.Or(err, live.Malformed())
+			}
+		}
+		found = append(found, r.clusterObstacles(s, saved, live)...)
+	}
+	for _, it := range r.items {
+		live, err := r.find(s, it)
+		switch {
+		case err != nil:
+			return nil, err
+		case live == nil && it.manifest == nil:
+			add("create it, then run this again", "%s does not exist, and the backup lacks it or its secret values", it)
+		case live != nil && api.Deleting(live) && !it.disposable:
+			add("wait until it is gone, then run this again", "%s is being deleted", it)
+		case it.resource == inspect.Claims.Resource:
+			if why := r.claimObstacle(s, it); why != "" {
+				add("", "%s %s", it, why)
+			}
+		case live != nil && it.resource != namespaces && it.resource != inspect.Volumes.Resource:
+			if why := r.conflict(it, live); why != "" {
+				add("", "%s exists and %s; a restore never overwrites", it, why)
+			}
+		}
+	}
+	return found, nil
+}
+
+func (r *Restore) clusterObstacles(s *inspect.Snapshot, saved, live *inspect.Cluster) (found []inspect.Obstacle) {
+	name := label(inspect.Clusters.Resource, api.RefTo(saved))
+	add := func(remedy, format string, args ...any) {
+		found = append(found, inspect.Obstaclef(remedy, name+" "+format, args...))
+	}
+	if left := r.oldDisks(s, saved); r.rebuilds(saved) && len(left) > 0 {
+		add("restore without --empty-store, or remove them first", "would start empty beside its old disks: %s", render.Names(left))
+	}
+	for _, m := range saved.Members {
+		if m.Backing() == inspect.NodeLocal && !r.rebuilds(saved) && inspect.Hosts.Get(s, "", m.Node.Spec.HostName) == nil {
+			add(emptyStoreRemedy, "kept the data of %s on the host %s, which cannot be found here", m.Name, m.Node.Spec.HostName)
+		}
+	}
+	switch p := ours(live); {
+	case live == nil:
+	case p != nil && !p.Backup.Equal(r.file.Taken):
+		add("finish that restore with its own file", "is being restored from the backup of %s", p.Backup.UTC().Format(time.RFC3339))
+	case p != nil && p.Empty != r.Empty:
+		add(fmt.Sprintf("finish it with --empty-store=%t", p.Empty), "is being restored in the other way")
+	case p == nil && !r.rebuilds(saved):
+		lacks := slices.ContainsFunc(saved.Members, func(m *inspect.Member) bool { return m.Node != nil && live.Member(m.Name) == nil })
+		if i := slices.IndexFunc(live.Members, func(m *inspect.Member) bool { return m.Node != nil && saved.Member(m.Name) == nil }); lacks && i >= 0 {
+			add("", "exists with other nodes than in the backup, such as %s", live.Members[i].Name)
+		}
+	}
+	return found
+}
+
+// conflict says how a live object differs from both the saved and the restored form, or is empty.
+// It names fields, never values.
+func (r *Restore) conflict(it *item, live *whole) string {
+	is := fieldsOf(live.JSON)
+	if it.resource.Group != api.Group {
+		return r.dataConflict(it, live, is)
+	}
+	key := api.AnnotationRPCFingerprint
+	if was, now := it.saved.Annotations[key], live.Annotations[key]; was != "" && now != "" && was != now {
+		return "has another RPC secret"
+	}
+	id := garageID(is)
+	if it.id != "" && id != "" && id != it.id {
+		return fmt.Sprintf("has the ID %s, not %s", id, it.id)
+	}
+	// The operator keeps an Auto node's spec in step with its cluster's.
+	if it.manifest == nil || it.owner != nil && id == it.id {
+		return ""
+	}
+	field := firstDifference("spec", it.manifest["spec"], is["spec"])
+	if field == "" || id == it.id && firstDifference("spec", fieldsOf(it.saved.JSON)["spec"], is["spec"]) == "" {
+		return ""
+	}
+	return "differs in " + field
+}
+
+// garageID is the ID that a node, a bucket or a key has or is pinned to.
+func garageID(object procedure.Fields) string {
+	for _, part := range []string{"status", "spec"} {
+		fields, _ := object[part].(procedure.Fields)
+		for _, name := range []string{"nodeId", "bucketId", "accessKeyId"} {
+			if id, _ := fields[name].(string); id != "" {
+				return id
+			}
+		}
+	}
+	return ""
+}
+
+func (r *Restore) dataConflict(it *item, live *whole, is procedure.Fields) string {
+	if owner := metav1.GetControllerOfNoCopy(live); it.owner != nil && owner != nil && (owner.Kind != it.owner.resource.Kind || owner.Name != it.owner.Name) {
+		return "belongs to " + strings.ToLower(owner.Kind) + "/" + owner.Name
+	}
+	if it.manifest != nil {
+		if field := firstDifference("data", it.manifest["data"], is["data"]); field != "" {
+			return "differs in " + field
+		}
+		return ""
+	}
+	// A generated RPC secret that the user has supplied must be the old one.
+	if it.owner == nil || it.owner.resource != inspect.Clusters.Resource {
+		return ""
+	}
+	var supplied struct {
+		Data map[string][]byte `json:"data"`
+	}
+	_ = live.Decode(&supplied) // what is unreadable has no valid secret
+	secret, err := api.ParseRPCSecret(string(supplied.Data[api.RPCSecretKey]))
+	if was, _ := r.file.fingerprint(it.owner.cluster); err != nil || was != "" && was != secret.Fingerprint() {
+		return "does not hold the RPC secret with the fingerprint " + api.ShortID(was)
+	}
+	return ""
+}
+
+// firstDifference names the first field of want that has lacks or holds another value. Further
+// fields do not count, since a later operator adds defaults. Nor does a suspension.
+func firstDifference(path string, want, has any) string {
+	switch want := want.(type) {
+	case nil:
+	case procedure.Fields:
+		fields, _ := has.(procedure.Fields)
+		for _, key := range slices.Sorted(maps.Keys(want)) {
+			if field := firstDifference(path+"."+key, want[key], fields[key]); field != "" && path+"."+key != "spec.maintenance" {
+				return field
+			}
+		}
+	case []any:
+		entries, _ := has.([]any)
+		if len(entries) != len(want) {
+			return path
+		}
+		for i := range want {
+			if field := firstDifference(fmt.Sprintf("%s[%d]", path, i), want[i], entries[i]); field != "" {
+				return field
+			}
+		}
+	default:
+		if want != has && (has != nil || !reflect.ValueOf(want).IsZero()) {
+			return path
+		}
+	}
+	return ""
+}

@@ -1,0 +1,96 @@
+package backup
+
+import (
+	"cmp"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
+	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
+)
+
+// rpcSources are the Secret entries that can hold a cluster's RPC secret, the one in force first.
+func rpcSources(c *inspect.Cluster) []api.SecretKey {
+	ref, to := c.Spec.Network.RPCSecretRef, c.Spec.ConnectTo
+	if ref == nil && to != nil {
+		ref = to.RPCSecretRef
+	}
+	switch {
+	case ref != nil:
+		return []api.SecretKey{c.RPCSnapshot(), {Name: ref.Name, Key: cmp.Or(ref.Key, api.RPCSecretKey)}}
+	case c.Owner != nil && c.Owner != c:
+		return append([]api.SecretKey{c.RPCSnapshot()}, rpcSources(c.Owner)...)
+	}
+	return []api.SecretKey{c.GeneratedRPCSecret()}
+}
+
+// rpcOverride is the variable that gives Garage another secret than the operator's, or nil.
+func rpcOverride(c *inspect.Cluster) *inspect.Override {
+	var found *inspect.Override
+	for _, o := range c.Overrides().Of(inspect.OverrideRPC) {
+		if o.Env.Name == inspect.EnvRPCSecret && (o.Env.Value != "" || o.SecretRef() != nil) {
+			found = &o // a running Pod's comes last
+		}
+	}
+	return found
+}
+
+// fingerprintQueries are the Secrets that fingerprint reads: none under a current operator.
+func fingerprintQueries(c *inspect.Cluster) []inspect.Query {
+	var sources []api.SecretKey
+	if override := rpcOverride(c); override != nil && override.SecretRef() != nil {
+		sources = append(sources, *override.SecretRef())
+	} else if override == nil && c.Annotations[api.AnnotationRPCFingerprint] == "" && c.Shape() != api.ShapeHandle {
+		sources = rpcSources(c)
+	}
+	queries := make([]inspect.Query, len(sources))
+	for i, source := range sources {
+		queries[i] = inspect.Secrets.Named(c.Namespace, source.Name)
+	}
+	return queries
+}
+
+// fingerprint identifies the RPC secret that the cluster's Garage runs with. A handle has none.
+func fingerprint(c *inspect.Cluster) (string, error) {
+	override := rpcOverride(c)
+	if pinned := c.Annotations[api.AnnotationRPCFingerprint]; override == nil && (pinned != "" || c.Shape() == api.ShapeHandle) {
+		return pinned, nil
+	}
+	var secret api.RPCSecret
+	var err error
+	switch {
+	case override == nil:
+		secret, err = rpcSecret(c, rpcSources(c)...)
+	case override.SecretRef() != nil:
+		secret, err = rpcSecret(c, *override.SecretRef())
+	default:
+		secret, err = api.ParseRPCSecret(override.Env.Value)
+	}
+	if err != nil {
+		return "", err
+	}
+	return secret.Fingerprint(), nil
+}
+
+// rpcSecret reads the first source that has a value.
+func rpcSecret(c *inspect.Cluster, sources ...api.SecretKey) (secret api.RPCSecret, err error) {
+	for _, source := range sources {
+		var text string
+		if text, err = c.Snapshot.SecretValue(c.Namespace, source); err == nil {
+			return api.ParseRPCSecret(text)
+		}
+	}
+	return secret, err
+}
+
+// derivedKeyID is the ID that the operator gives a key of that name.
+func derivedKeyID(secret api.RPCSecret, key *api.Key, name string) string {
+	if nonce := key.Annotations[api.AnnotationKeyNonce]; nonce != "" {
+		name += "\x00replacement:" + nonce
+	}
+	mac := hmac.New(sha256.New, secret[:])
+	_, _ = fmt.Fprintf(mac, "ak:%s/%s", key.Namespace, name)
+	return "GK" + hex.EncodeToString(mac.Sum(nil)[:12])
+}

@@ -1,0 +1,174 @@
+package backup
+
+import (
+	"bytes"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubectl-garage/kubectl-garage/internal/archive"
+	"github.com/kubectl-garage/kubectl-garage/internal/redact"
+	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
+	"github.com/kubectl-garage/kubectl-garage/pkg/kube"
+)
+
+// A tar file states each member's size first, so a list is written in parts of about this size.
+const partSize = 512 << 10
+
+// sink takes the objects of several lists at once.
+type sink interface {
+	open(kube.Resource) list
+}
+
+// list takes objects of one kind. One that is not closed may be dropped.
+type list interface {
+	add(raw []byte) error
+	count() int
+	close() error
+}
+
+// appendTyped adds apiVersion and kind, which the items of built-in lists lack.
+func appendTyped(to []byte, r kube.Resource, raw []byte) []byte {
+	if !bytes.HasPrefix(raw, []byte(`{"metadata"`)) {
+		return append(to, raw...)
+	}
+	return append(fmt.Appendf(to, `{"apiVersion":%q,"kind":%q,`, r.APIVersion(), r.Kind), raw[1:]...)
+}
+
+// archiveSink writes straight into an archive.
+type archiveSink struct {
+	*archive.Writer
+	parts atomic.Int32
+}
+
+func (s *archiveSink) open(r kube.Resource) list { return &archiveList{sink: s, resource: r} }
+
+type archiveList struct {
+	sink     *archiveSink
+	resource kube.Resource
+	part     []byte
+	objects  int
+}
+
+func (l *archiveList) count() int { return l.objects }
+
+func (l *archiveList) add(raw []byte) error {
+	lead := ",\n"
+	if len(l.part) == 0 {
+		lead = `{"apiVersion":"v1","kind":"List","items":[` + "\n"
+	}
+	l.objects++
+	if l.part = appendTyped(append(l.part, lead...), l.resource, raw); len(l.part) >= partSize {
+		return l.close()
+	}
+	return nil
+}
+
+func (l *archiveList) close() error {
+	if len(l.part) == 0 {
+		return nil
+	}
+	part := append(l.part, "\n]}\n"...)
+	l.part = part[:0]
+	return l.sink.Add(fmt.Sprintf("%s/%04d.json", folderOf(l.resource), l.sink.parts.Add(1)), part)
+}
+
+// heldSink keeps objects in memory, since none can be redacted before all secrets are known.
+type heldSink struct {
+	mu      sync.Mutex
+	objects map[kube.Resource][][]byte
+}
+
+func (s *heldSink) open(r kube.Resource) list { return &heldList{sink: s, resource: r} }
+
+type heldList struct {
+	sink     *heldSink
+	resource kube.Resource
+	objects  [][]byte
+}
+
+func (l *heldList) count() int { return len(l.objects) }
+
+func (l *heldList) add(raw []byte) error {
+	l.objects = append(l.objects, appendTyped(nil, l.resource, raw))
+	return nil
+}
+
+func (l *heldList) close() error {
+	l.sink.mu.Lock()
+	defer l.sink.mu.Unlock()
+	l.sink.objects[l.resource] = append(l.sink.objects[l.resource], l.objects...)
+	return nil
+}
+
+// saved lets the held objects be read as a file is.
+func (s *heldSink) saved() (*inspect.Saved, error) {
+	saved := &inspect.Saved{}
+	for r, objects := range s.objects {
+		saved.Listed(schema.GroupKind{Group: r.Group, Kind: r.Kind})
+		for _, raw := range objects {
+			if err := saved.Add(raw); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return saved, nil
+}
+
+func (s *heldSink) teach(redactor *redact.Redactor) error {
+	for _, objects := range s.objects {
+		for _, raw := range objects {
+			var object any
+			if err := json.Unmarshal(raw, &object, jsontext.AllowInvalidUTF8(true)); err != nil {
+				return err
+			}
+			redactor.Learn(object)
+		}
+	}
+	return nil
+}
+
+// redactInto passes on everything but the Secrets.
+func (s *heldSink) redactInto(to sink, redactor *redact.Redactor) error {
+	for r, objects := range s.objects {
+		if r == inspect.Secrets.Resource {
+			continue
+		}
+		out := to.open(r)
+		for _, raw := range objects {
+			clean, err := redacted(redactor, jsontext.Value(raw))
+			if err == nil {
+				err = out.add(clean)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if err := out.close(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// redacted returns the JSON of a value with placeholders for its secrets.
+func redacted(redactor *redact.Redactor, value any) (jsontext.Value, error) {
+	tree, err := treeOf(value)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(redactor.Object(tree), json.Deterministic(true))
+}
+
+func treeOf(value any) (tree any, err error) {
+	raw, err := json.Marshal(value, jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return nil, err
+	}
+	err = json.Unmarshal(raw, &tree)
+	return tree, err
+}

@@ -1,0 +1,251 @@
+package backup
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kubectl-garage/kubectl-garage/internal/exit"
+	"github.com/kubectl-garage/kubectl-garage/internal/render"
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
+	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
+	"github.com/kubectl-garage/kubectl-garage/pkg/kube"
+)
+
+// Difference is one thing that is not as the file has it, or of which that cannot be told.
+type Difference struct {
+	// ID is stable: scripts match on it.
+	ID        string `json:"id"`
+	Namespace string `json:"namespace"`
+	Object    string `json:"object"`
+	Message   string `json:"message"`
+}
+
+// The IDs of differences.
+const (
+	diffLost        = "resource-lost"
+	diffNodeID      = "node-id"
+	diffClaims      = "node-claims"
+	diffUnconfirmed = "node-unconfirmed"
+	diffRPC         = "rpc-secret"
+	diffBucketID    = "bucket-id"
+	diffKeyID       = "key-id"
+	diffUnready     = "not-ready"
+	diffLayout      = "layout-unsettled"
+)
+
+func (d Difference) String() string { return d.Object + " in " + d.Namespace + ": " + d.Message }
+
+// Verification is the result of verify.
+type Verification struct {
+	render.Header
+	TakenAt time.Time `json:"takenAt"`
+	Holds   bool      `json:"holds"`
+	// Same counts what was compared and found equal.
+	Same struct {
+		RPCSecrets int `json:"rpcSecrets"`
+		Nodes      int `json:"nodes"`
+		Buckets    int `json:"buckets"`
+		Keys       int `json:"keys"`
+	} `json:"same"`
+	Differences []Difference `json:"differences"`
+	// Unknown is what could not be compared. It does not count as the same.
+	Unknown []Difference `json:"unknown"`
+}
+
+// comparison is one run of Compare.
+type comparison struct {
+	*Baseline
+	Verification
+	now *inspect.Snapshot
+	// later is the file behind now, or nil.
+	later *File
+	// restoring skips what a restore does not promise, and rebuilt says which stores start empty.
+	restoring bool
+	rebuilt   func(*inspect.Cluster) bool
+	// settled are the stores whose layout an earlier look found settled.
+	settled map[api.Ref]bool
+}
+
+// Compare judges a state from Read. If it came from a file, that is later.
+func (b *Baseline) Compare(now *inspect.Snapshot, later *File) *Verification {
+	return (&comparison{Baseline: b, now: now, later: later, rebuilt: func(*inspect.Cluster) bool { return false }}).run()
+}
+
+func (v *comparison) run() *Verification {
+	v.Header, v.TakenAt, v.Differences, v.Unknown = render.Kind("Verification"), v.file.Taken.UTC(), []Difference{}, []Difference{}
+	for _, kind := range []*inspect.Collection{inspect.Nodes.Collection, inspect.Buckets.Collection, inspect.Keys.Collection} {
+		if err := v.saved.Unread(kind); err != nil {
+			v.unknown(diffLost, v.clusters[0].Namespace, kind.Plural, "%v", err)
+		}
+	}
+	for _, was := range v.clusters {
+		if is := v.now.Cluster(api.RefTo(was)); v.exists(inspect.Clusters.Resource, api.RefTo(was), is != nil, is != nil && api.Deleting(is), nil) {
+			v.compareRPC(was, is)
+			v.compareMembers(was, is)
+			v.checkLayout(is)
+		}
+		v.compareBuckets(was)
+		v.compareKeys(was)
+	}
+	for _, r := range slices.DeleteFunc(slices.Clone(v.others), isBucketOrKey) {
+		for _, was := range v.objects(r) {
+			if is, err := v.kinds.of(r).Fetch(v.now, was.Namespace, was.Name); !v.skips(was) {
+				v.exists(r, api.RefTo(was), is != nil, is != nil && api.Deleting(is), err)
+			}
+		}
+	}
+	v.Holds = len(v.Differences)+len(v.Unknown) == 0
+	return &v.Verification
+}
+
+func (v *comparison) differs(id, namespace, object, format string, args ...any) {
+	v.Differences = append(v.Differences, Difference{id, namespace, object, fmt.Sprintf(format, args...)})
+}
+
+func (v *comparison) unknown(id, namespace, object, format string, args ...any) {
+	v.Unknown = append(v.Unknown, Difference{id, namespace, object, fmt.Sprintf(format, args...)})
+}
+
+// exists reports whether an object can be compared, and records why not.
+func (v *comparison) exists(r kube.Resource, ref api.Ref, found, deleting bool, err error) bool {
+	switch {
+	case err != nil:
+		v.unknown(diffLost, ref.Namespace, r.Object(ref.Name), "%v", err)
+	case !found:
+		v.differs(diffLost, ref.Namespace, r.Object(ref.Name), "it is gone")
+	case deleting:
+		v.differs(diffLost, ref.Namespace, r.Object(ref.Name), "it is being deleted")
+	}
+	return err == nil && found && !deleting
+}
+
+func (f *File) fingerprint(c *inspect.Cluster) (string, error) {
+	if f != nil {
+		for _, entry := range f.Contents.Clusters {
+			if entry.Namespace == c.Namespace && entry.Name == c.Name && entry.RPCFingerprint != "" {
+				return entry.RPCFingerprint, nil
+			}
+		}
+	}
+	return fingerprint(c)
+}
+
+func (v *comparison) compareRPC(was, is *inspect.Cluster) {
+	before, beforeErr := v.file.fingerprint(was)
+	after, afterErr := v.later.fingerprint(is)
+	switch {
+	case before == "" && (beforeErr == nil || len(was.Members) == 0): // a handle, or a cluster that never started
+	case beforeErr != nil || afterErr != nil:
+		v.unknown(diffRPC, is.Namespace, is.Object(), "its RPC secret: %v", cmp.Or(beforeErr, afterErr))
+	case before != after:
+		v.differs(diffRPC, is.Namespace, is.Object(), "the fingerprint of its RPC secret was %s and is %s", api.ShortID(before), cmp.Or(api.ShortID(after), "unset"))
+	default:
+		v.Same.RPCSecrets++
+	}
+}
+
+func (v *comparison) checkLayout(is *inspect.Cluster) {
+	switch history := is.History(); {
+	case is.Spec.Storage == nil || len(is.Members) == 0 || v.settled[api.RefTo(is)]:
+	case history == nil:
+		v.unknown(diffLayout, is.Namespace, is.Object(), "it reports no layout history")
+	case !history.Settled():
+		v.differs(diffLayout, is.Namespace, is.Object(), "data is still moving to layout version %d", history.CurrentVersion)
+	}
+}
+
+func (v *comparison) compareBuckets(c *inspect.Cluster) {
+	for _, was := range c.Buckets {
+		is, err := inspect.Buckets.Fetch(v.now, was.Namespace, was.Name)
+		if !v.skips(was) && v.exists(inspect.Buckets.Resource, api.RefTo(was), is != nil, is != nil && api.Deleting(is), err) {
+			before := record{was.Status.BucketID, was.Status.Phase, was.Status.Conditions}
+			if v.rebuilt(c) && before.id != "" {
+				before.id = cmp.Or(is.Status.BucketID, before.id) // an empty store gives new IDs
+			}
+			if v.sameID(diffBucketID, is.Namespace, inspect.Buckets.Object(is.Name), before, record{is.Status.BucketID, is.Status.Phase, is.Status.Conditions}) && !v.rebuilt(c) {
+				v.Same.Buckets++
+			}
+		}
+	}
+}
+
+func (v *comparison) compareKeys(c *inspect.Cluster) {
+	for _, was := range c.Keys {
+		is, err := inspect.Keys.Fetch(v.now, was.Namespace, was.Name)
+		if !v.skips(was) && v.exists(inspect.Keys.Resource, api.RefTo(was), is != nil, is != nil && api.Deleting(is), err) &&
+			v.sameID(diffKeyID, is.Namespace, inspect.Keys.Object(is.Name),
+				record{was.Status.AccessKeyID, was.Status.Phase, was.Status.Conditions}, record{is.Status.AccessKeyID, is.Status.Phase, is.Status.Conditions}) {
+			v.Same.Keys++
+		}
+	}
+}
+
+// record is what the status of a bucket or a key says.
+type record struct {
+	id, phase  string
+	conditions api.Conditions
+}
+
+func (v *comparison) sameID(id, namespace, object string, was, is record) bool {
+	says := ""
+	if message := is.conditions.Get(api.Ready).Message; message != "" {
+		says = ": " + message
+	}
+	switch {
+	case was.id == "":
+	case is.id == "":
+		v.differs(diffUnready, namespace, object, "it has no ID yet%s", says)
+	case is.id != was.id:
+		v.differs(id, namespace, object, "its ID was %s and is %s", was.id, is.id)
+	// The ID stays in the status of an object that Garage has lost.
+	case was.phase == api.PhaseReady && (is.phase == api.PhaseFailed || is.phase == api.PhasePending || is.phase == ""):
+		v.differs(diffUnready, namespace, object, "it was %s and is %s%s", was.phase, cmp.Or(is.phase, "not yet"), says)
+	default:
+		return true
+	}
+	return false
+}
+
+// Err is the exit code as an error, or nil for zero.
+func (v *Verification) Err() error {
+	switch {
+	case len(v.Differences) > 0:
+		return exit.Problem
+	case len(v.Unknown) > 0:
+		return exit.CannotRun
+	}
+	return nil
+}
+
+// Gist is one line on what does not hold yet.
+func (v *Verification) Gist() string {
+	open := slices.Concat(v.Differences, v.Unknown)
+	if len(open) > 1 {
+		return fmt.Sprintf("%s (and %d more)", open[0], len(open)-1)
+	}
+	return open[0].String()
+}
+
+// Text writes the verification for a person.
+func (v *Verification) Text(p *render.Printer) {
+	since := "since " + v.TakenAt.Format(time.RFC3339)
+	switch {
+	case v.Holds:
+		p.Item(render.Good("Verified:"), "nothing was lost "+since+", and the layout is settled")
+	case len(v.Differences) > 0:
+		p.Item(render.Bad("Not verified:"), render.Count(len(v.Differences), "difference")+" "+since)
+	default:
+		p.Item(render.Warn("Not verified:"), "some things could not be compared")
+	}
+	p.Line("Unchanged: %s", strings.Join([]string{render.Count(v.Same.Nodes, "node ID"), render.Count(v.Same.RPCSecrets, "RPC secret"),
+		render.Count(v.Same.Buckets, "bucket ID"), render.Count(v.Same.Keys, "key ID")}, ", "))
+	for _, d := range v.Differences {
+		p.Item(render.Bad("✗"), d.String())
+	}
+	for _, d := range v.Unknown {
+		p.Item(render.Warn("?"), d.String())
+	}
+}
