@@ -72,6 +72,9 @@ func (c conversion) cluster(node *yaml.Node, object *yamledit.Mapping) error {
 	} else if tier, err = c.buildTier(kind, spec, fields); err != nil {
 		return err
 	}
+	if tier != nil && whole && tier.Get(replicas) != nil && yamledit.IsNull(tier.Get(replicas).Value()) {
+		tier.Remove(tier.Get(replicas)) // null asks for the default too
+	}
 	if tier != nil && tier.Get(replicas) == nil {
 		if whole {
 			tier.Insert(first(tier.Fields()), tier.New(replicas, yamledit.Scalar(defaultReplicas)))

@@ -80,6 +80,7 @@ func (f *File) convert() error {
 }
 
 func mayBeOld(text string) bool {
+	text = strings.ReplaceAll(text, `\/`, "/") // as some JSON encoders write it
 	return strings.Contains(text, v1alpha1) || strings.Contains(text, annotate.KindCluster) &&
 		(strings.Contains(text, v1beta1) || strings.Contains(text, "target:"))
 }
@@ -120,7 +121,7 @@ func (f *File) convertDocument(text string, line int) (string, error) {
 
 // declaresOld reports whether a document that cannot be parsed is, by its look, one that needs converting.
 func declaresOld(text string) bool {
-	if strings.HasPrefix(strings.TrimLeft(text, "- \t\r\n"), "{") {
+	if start := strings.TrimLeft(text, "- \t\r\n"); strings.HasPrefix(start, "{") && !strings.HasPrefix(start, "{{") {
 		return true
 	}
 	for line := range strings.Lines(text) {

@@ -25,6 +25,8 @@ type Document struct {
 	step string
 	// json says that new keys and strings need double quotes.
 	json bool
+	// aliased says that the order of keys may matter.
+	aliased bool
 	// restore gives the text its original line endings back.
 	restore func(string) string
 }
@@ -76,7 +78,7 @@ func Parse(text string, firstLine int) (*Document, error) {
 		}
 		return nil, fmt.Errorf("not valid YAML: %s", unmask(message))
 	}
-	d.root = &Field{doc: d, value: node, to: len(text)}
+	d.root, d.aliased = &Field{doc: d, value: node, to: len(text)}, len(aliases(node)) > 0
 	if node.Kind == yaml.MappingNode && len(node.Content) > 0 {
 		d.json = node.Style == yaml.FlowStyle && node.Content[0].Style == yaml.DoubleQuotedStyle
 		for _, inner := range node.Content {
@@ -135,7 +137,7 @@ func (d *Document) Text() (string, error) {
 	}
 	node, got, err := decode(text)
 	if err != nil || !reflect.DeepEqual(got, want) {
-		if len(aliases(d.root.value)) > 0 {
+		if d.aliased {
 			return "", errors.New("an anchor is shared between a part that must change and one that must not; write the aliases out")
 		}
 		return "", errors.New("cannot edit this layout without changing its meaning; reformat the document")
@@ -182,7 +184,7 @@ func Entries(mapping *yaml.Node) []Entry {
 func Lookup(node *yaml.Node, path ...string) *yaml.Node {
 	for _, name := range path {
 		entries := Entries(node)
-		i := slices.IndexFunc(entries, func(e Entry) bool { return e.Key.Value == name })
+		i := slices.IndexFunc(entries, func(e Entry) bool { return unescaped(e.Key.Value) == name })
 		if i < 0 {
 			return nil
 		}
@@ -191,12 +193,15 @@ func Lookup(node *yaml.Node, path ...string) *yaml.Node {
 	return node
 }
 
+// unescaped reads JSON's "\/".
+func unescaped(text string) string { return strings.ReplaceAll(text, escape+"/", "/") }
+
 // String is the text of the scalar at a path, and empty for anything else.
 func String(node *yaml.Node, path ...string) string {
 	if node = resolve(Lookup(node, path...)); IsNull(node) {
 		return ""
 	}
-	return unmask(node.Value)
+	return unmask(unescaped(node.Value))
 }
 
 // List returns the items of the sequence at a path.

@@ -162,7 +162,7 @@ func (m *Mapping) Get(name string) *Field {
 
 func (m *Mapping) find(name string) *Field {
 	for _, f := range m.fields {
-		if f.name == name && !f.removed {
+		if unescaped(f.name) == name && !f.removed {
 			return f
 		}
 	}

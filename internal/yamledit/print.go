@@ -176,7 +176,7 @@ func isWord(node *yaml.Node) bool {
 
 // ordered keeps the fields in order, except that one with an alias waits for the one that holds its anchor.
 func (m *Mapping) ordered() []*Field {
-	if !strings.Contains(m.doc.text, "*") {
+	if !m.doc.aliased {
 		return m.fields
 	}
 	uses, holder := map[*Field][]string{}, map[string]*Field{}

@@ -1,6 +1,7 @@
 package yamledit
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -13,25 +14,32 @@ const blanks = " \t\r\n"
 type source struct {
 	text  string // ends in a line feed
 	lines []int  // offset of each line
-	ascii bool   // columns are bytes
+	// chars is the offset of each character, for the parser counts columns in those. It is nil for ASCII.
+	chars []int
 }
 
 func newSource(text string) source {
-	s := source{text: text, lines: []int{0}, ascii: utf8.RuneCountInString(text) == len(text)}
+	s := source{text: text, lines: []int{0}}
 	for line := range strings.Lines(text) {
 		s.lines = append(s.lines, s.lines[len(s.lines)-1]+len(line))
+	}
+	if utf8.RuneCountInString(text) != len(text) {
+		for at := range text {
+			s.chars = append(s.chars, at)
+		}
 	}
 	return s
 }
 
-func (s source) lineStart(at int) int { return strings.LastIndexByte(s.text[:at], '\n') + 1 }
-
-func (s source) lineEnd(at int) int {
-	if at >= len(s.text) {
-		return len(s.text) - 1
-	}
-	return at + strings.IndexByte(s.text[at:], '\n')
+// line is the index of the line that holds an offset. A search keeps JSON on one long line fast.
+func (s source) line(at int) int {
+	next, _ := slices.BinarySearch(s.lines, min(at, len(s.text)-1)+1)
+	return next - 1
 }
+
+func (s source) lineStart(at int) int { return s.lines[s.line(at)] }
+
+func (s source) lineEnd(at int) int { return s.lines[s.line(at)+1] - 1 }
 
 // margin is the white space that begins the line of an offset.
 func (s source) margin(at int) string {
@@ -44,14 +52,11 @@ func (s source) beginsLine(at int) bool { return s.lineStart(at)+len(s.margin(at
 // start is where a node begins, with its anchor and tag.
 func (s source) start(node *yaml.Node) int {
 	at := s.lines[min(node.Line, len(s.lines))-1]
-	if s.ascii {
+	if s.chars == nil {
 		return min(at+node.Column-1, len(s.text)-1)
 	}
-	for range node.Column - 1 {
-		_, size := utf8.DecodeRuneInString(s.text[at:])
-		at += size
-	}
-	return min(at, len(s.text)-1)
+	first, _ := slices.BinarySearch(s.chars, at)
+	return s.chars[min(first+node.Column, len(s.chars))-1]
 }
 
 // skip passes comments and any of the given characters.

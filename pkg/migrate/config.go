@@ -78,7 +78,7 @@ func (p *Config) acknowledge(c *inspect.Cluster, overrides inspect.Overrides, re
 		return procedure.Refuse(refusal, found...)
 	}
 	members, err := nodeconfig.Members(c, "")
-	if err != nil {
+	if err = cmp.Or(err, forbidden(c)); err != nil {
 		return procedure.Invalid(err)
 	}
 	plan := &procedure.Plan{}
@@ -185,8 +185,9 @@ func identityRemedy(c *inspect.Cluster, d diff.Difference, differs bool) string 
 
 // finishConfig follows the rollout. The acknowledgement must outlast it, and the operator never removes it.
 func finishConfig(c *inspect.Cluster, inPods inspect.Overrides, record *overrideRecord) procedure.Move {
-	if next := nextMigration(c); next != "" && len(c.Overrides().Of(inspect.OverrideRPC).InSpecs()) > 0 {
-		return procedure.Done("the configuration is acknowledged, but no Pod is replaced until you run %s; afterwards run this again to remove the acknowledgement", next)
+	rpc := c.Overrides().Of(inspect.OverrideRPC)
+	if len(rpc.InSpecs()) > 0 || len(rpc) > 0 && c.Spec.Network.RPCSecretRef == nil {
+		return procedure.Done("the configuration is acknowledged, but no Pod is replaced until you run %s; afterwards run this again to remove the acknowledgement", nextMigration(c))
 	}
 	plan := (&procedure.Plan{}).Step("Wait until the cluster has converged, compare the node IDs and remove the acknowledgement")
 	if move := awaitReplacement(c, inPods); move != nil {

@@ -82,6 +82,9 @@ func (p *Env) Next(s *inspect.Snapshot) procedure.Move {
 }
 
 func removeEnv(c *inspect.Cluster, overrides inspect.Overrides, record *overrideRecord) procedure.Move {
+	if err := forbidden(c); err != nil {
+		return procedure.Invalid(err)
+	}
 	plan, next := &procedure.Plan{}, record.orNew(c)
 	workloads, found := frozenWorkloads(c, overrides)
 	// Once it has begun, the operator is out of the picture or, where only some nodes are blocked, already at work.

@@ -23,12 +23,15 @@ func losing(c *inspect.Cluster, pod *corev1.Pod) (lost []nodeconfig.Credential) 
 	credentials := c.Overrides().Of(inspect.OverrideCredential)
 	for _, cred := range nodeconfig.Credentials {
 		_, variable := cred.FromEnvironment(c, pod)
-		explicit := slices.ContainsFunc(inspect.GarageContainer(pod).Env, func(env corev1.EnvVar) bool { return env.Name == variable })
-		if variable != "" && (!explicit || slices.ContainsFunc(credentials, func(o inspect.Override) bool { return o.Pod == pod && o.Env.Name == variable })) {
+		if variable != "" && (!setsVariable(pod, variable) || slices.ContainsFunc(credentials, func(o inspect.Override) bool { return o.Pod == pod && o.Env.Name == variable })) {
 			lost = append(lost, cred)
 		}
 	}
 	return lost
+}
+
+func setsVariable(pod *corev1.Pod, name string) bool {
+	return slices.ContainsFunc(inspect.GarageContainer(pod).Env, func(env corev1.EnvVar) bool { return env.Name == name })
 }
 
 // fallsBack reports whether a Pod that restarts from its frozen template finds the typed value with no variable at all.
@@ -43,8 +46,15 @@ func fallsBack(c *inspect.Cluster, pod *corev1.Pod, cred nodeconfig.Credential) 
 func proveCredentials(c *inspect.Cluster) (found []inspect.Obstacle) {
 	pods := map[inspect.Obstacle][]string{}
 	for _, pod := range nodeconfig.Pods(c) {
+		var obstacles []*inspect.Obstacle
 		for _, cred := range losing(c, pod) {
-			if obstacle := proveCredential(c, pod, cred); obstacle != nil {
+			obstacles = append(obstacles, proveCredential(c, pod, cred))
+		}
+		if path, err := nodeconfig.Path(c, pod); err == nil && path != inspect.RenderedConfigPath && !setsVariable(pod, inspect.EnvConfigFile) {
+			obstacles = append(obstacles, new(inspect.Obstaclef("move the variable into env under the previous operator", "envFrom sets %s", inspect.EnvConfigFile)))
+		}
+		for _, obstacle := range obstacles {
+			if obstacle != nil {
 				if pods[*obstacle] == nil {
 					found = append(found, *obstacle)
 				}

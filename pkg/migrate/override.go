@@ -14,6 +14,8 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
+	"github.com/kubectl-garage/kubectl-garage/pkg/kube"
+	"github.com/kubectl-garage/kubectl-garage/pkg/nodeconfig"
 	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
 )
 
@@ -95,6 +97,16 @@ func editObstacles(c *inspect.Cluster) []inspect.Obstacle {
 		}
 	}
 	return found
+}
+
+// forbidden returns the first Secret or ConfigMap that the user may not read, which is no reason to blame the cluster.
+func forbidden(c *inspect.Cluster) error {
+	for _, q := range nodeconfig.Queries(c) {
+		if _, err := (nodeconfig.Store{Collection: q.Collection, Name: q.Name}).Data(c); kube.CauseOf(err) == kube.Forbidden {
+			return err
+		}
+	}
+	return nil
 }
 
 // unreadyPods lists the members that cannot vouch for their configuration, and beside which no other may restart.
