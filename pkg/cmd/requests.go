@@ -53,7 +53,7 @@ func (a *app) snapshotCommand() *cobra.Command {
 	return a.requesting(&cobra.Command{
 		Use:     "snapshot [CLUSTER]",
 		Short:   "Snapshot the metadata of every node",
-		Long:    "Each node, on every site, saves its metadata database beside its own data and\nkeeps the last two snapshots. No object is copied.",
+		Long:    "Each node, on every site, saves a copy of its metadata database locally and\nkeeps the last two snapshots. No object is copied.",
 		Example: "  kubectl garage snapshot -n storage --yes",
 	}, func(target request.Target, _ []string) (procedure.Procedure, error) {
 		return request.Snapshot(target), nil
