@@ -52,8 +52,8 @@ func fromSecret(ctx context.Context, source inspect.Source, s *inspect.Snapshot,
 	entry := func(renamed, usual string) (string, error) {
 		return s.SecretValue(key.Namespace, api.SecretKey{Name: name, Key: cmp.Or(renamed, usual)})
 	}
-	id, idErr := entry(names.AccessKeyIDKey, "access-key-id")
-	secret, secretErr := entry(names.SecretAccessKeyKey, "secret-access-key")
+	id, idErr := entry(names.AccessKeyIDKey, api.AccessKeyIDKey)
+	secret, secretErr := entry(names.SecretAccessKeyKey, api.SecretAccessKeyKey)
 	switch err := cmp.Or(idErr, secretErr); {
 	case err != nil:
 		return Credentials{}, err

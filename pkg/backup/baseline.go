@@ -27,7 +27,7 @@ type Baseline struct {
 func NewBaseline(f *File, namespace, name string) (*Baseline, error) {
 	b := &Baseline{file: f, kinds: wholeKinds{}, chosen: map[api.Ref]bool{}}
 	b.others = slices.DeleteFunc(f.garageResources(), func(r kube.Resource) bool { return r.Kind == api.KindCluster || r.Kind == api.KindNode })
-	collections := slices.Concat(reportCollections(), b.kinds.collections(b.others...), b.kinds.collections(supporting()...))
+	collections := slices.Concat(savedCollections(), b.kinds.collections(b.others...), b.kinds.collections(supporting()...))
 	var err error
 	if b.saved, err = inspect.Read(context.Background(), f, inspect.ListAll("", collections...)...); err != nil {
 		return nil, err

@@ -118,14 +118,19 @@ func (f *File) garageResources() []kube.Resource {
 }
 
 var (
-	adminTokens = inspect.GarageResource("v1beta1", "garageadmintokens", "GarageAdminToken")
-	grants      = inspect.GarageResource("v1beta1", "garagereferencegrants", "GarageReferenceGrant")
-	namespaces  = kube.Resource{Version: "v1", Plural: "namespaces", Kind: "Namespace", ClusterScoped: true}
+	adminTokens = inspect.AdminTokens.Resource
+	grants      = inspect.Grants.Resource
+	namespaces  = kube.Namespaces
 	events      = kube.Resource{Version: "v1", Plural: "events", Kind: "Event"}
 )
 
 func knownResources() []kube.Resource {
 	return []kube.Resource{inspect.Clusters.Resource, inspect.Nodes.Resource, inspect.Buckets.Resource, inspect.Keys.Resource, adminTokens, grants}
+}
+
+// savedCollections are what it takes to know a saved cluster's identities and volumes.
+func savedCollections() []*inspect.Collection {
+	return append(inspect.Workloads(), inspect.Buckets.Collection, inspect.Keys.Collection, inspect.Secrets.Collection, inspect.Volumes.Collection)
 }
 
 // whole is an object of any kind, with every field kept.

@@ -19,9 +19,9 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/internal/redact"
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
-	"github.com/kubectl-garage/kubectl-garage/pkg/check"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/kube"
+	"github.com/kubectl-garage/kubectl-garage/pkg/view"
 )
 
 const (
@@ -32,14 +32,7 @@ const (
 // ReportOptions are what a report has beyond a backup.
 type ReportOptions struct {
 	// Tail is how many lines of each log to keep.
-	Tail   int
-	Checks []check.Check
-}
-
-func reportCollections() []*inspect.Collection {
-	return append(inspect.Workloads(), inspect.Buckets.Collection, inspect.Keys.Collection, inspect.Secrets.Collection,
-		inspect.ConfigMaps.Collection, inspect.Services.Collection, inspect.StatefulSets.Collection,
-		inspect.Hosts.Collection, inspect.Volumes.Collection, inspect.StorageClasses.Collection)
+	Tail int
 }
 
 // logSource is one run of one container.
@@ -50,11 +43,13 @@ type logSource struct {
 	keep func(line string) bool
 }
 
-func (t *taking) addDiagnosis(ctx context.Context, s *inspect.Snapshot, redactor *redact.Redactor) error {
-	findings := []check.Finding{}
+func (t *taking) addDiagnosis(ctx context.Context, saved *inspect.Saved, redactor *redact.Redactor) error {
+	s, err := inspect.TakeSurvey(ctx, saved, "")
+	if err != nil {
+		return err
+	}
 	var sources []logSource
 	for _, c := range s.Clusters() {
-		findings = append(findings, check.Run(c, t.Report.Checks)...)
 		for _, pod := range c.Pods {
 			sources = append(sources, logsOf(pod, api.GarageContainer)...)
 		}
@@ -70,8 +65,7 @@ func (t *taking) addDiagnosis(ctx context.Context, s *inspect.Snapshot, redactor
 	if !t.has(inspect.Secrets.Resource) {
 		t.warn("Secrets could not be read, so their values were found in logs only by their shape and by the words around them")
 	}
-	check.Sort(findings)
-	return cmp.Or(t.addRedacted(findingsFile, findings, redactor), t.addLogs(ctx, sources, redactor))
+	return cmp.Or(t.addRedacted(findingsFile, view.NewDoctor(s, s.Clusters()), redactor), t.addLogs(ctx, sources, redactor))
 }
 
 func logsOf(pod *corev1.Pod, container string) []logSource {

@@ -163,7 +163,7 @@ func (t *taking) writeRedacted(ctx context.Context, garageKinds []kube.Resource)
 			saved.Live[api.Ref{Namespace: entry.Namespace, Name: entry.Name}] = entry.Live
 		}
 	}
-	s, err := inspect.Read(ctx, saved, inspect.ListAll("", reportCollections()...)...)
+	s, err := inspect.Read(ctx, saved, inspect.ListAll("", savedCollections()...)...)
 	if err != nil {
 		return err
 	}
@@ -176,7 +176,7 @@ func (t *taking) writeRedacted(ctx context.Context, garageKinds []kube.Resource)
 	}
 	redactor.Learn(contents)
 	if t.Report != nil {
-		if err := t.addDiagnosis(ctx, s, redactor); err != nil {
+		if err := t.addDiagnosis(ctx, saved, redactor); err != nil {
 			return err
 		}
 	}

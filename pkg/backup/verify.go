@@ -196,13 +196,13 @@ func (v *comparison) sameID(id, namespace, object string, was, is record) bool {
 	}
 	switch {
 	case was.id == "":
-	case is.id == "":
-		v.differs(diffUnready, namespace, object, "it has no ID yet%s", says)
+	case is.id == "" || is.id == was.id && is.phase == "":
+		v.differs(diffUnready, namespace, object, "the operator has yet to find it in Garage%s", says)
 	case is.id != was.id:
 		v.differs(id, namespace, object, "its ID was %s and is %s", was.id, is.id)
 	// The ID stays in the status of an object that Garage has lost.
-	case was.phase == api.PhaseReady && (is.phase == api.PhaseFailed || is.phase == api.PhasePending || is.phase == ""):
-		v.differs(diffUnready, namespace, object, "it was %s and is %s%s", was.phase, cmp.Or(is.phase, "not yet"), says)
+	case was.phase == api.PhaseReady && (is.phase == api.PhaseFailed || is.phase == api.PhasePending):
+		v.differs(diffUnready, namespace, object, "it was %s and is %s%s", was.phase, is.phase, says)
 	default:
 		return true
 	}

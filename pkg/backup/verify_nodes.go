@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -77,6 +78,11 @@ func (v *comparison) compareMember(before, after *inspect.Member) {
 	}
 }
 
+// justReplaced reports a Pod so new that the operator's message may still be about the one before it.
+func justReplaced(m *inspect.Member) bool {
+	return !inspect.PodReady(m.Pod) || m.Cluster.Snapshot.Now.Sub(m.Pod.CreationTimestamp.Time) < 90*time.Second
+}
+
 // runningID is the identity of the process that runs now. A status keeps the old one after a disk is
 // wiped, and repeats a pinned one before any process has shown it, so doubt says why it is no proof.
 func runningID(m *inspect.Member) (id, doubt string) {
@@ -89,7 +95,7 @@ func runningID(m *inspect.Member) (id, doubt string) {
 	}
 	ready := m.Condition(api.Ready)
 	for _, before := range []string{api.MsgPinnedIdentity, api.MsgNewIdentity} {
-		if _, rest, found := strings.Cut(ready.Message, before); found && !ready.True() {
+		if _, rest, found := strings.Cut(ready.Message, before); found && !ready.True() && !justReplaced(m) {
 			return api.ShortID(strings.TrimSpace(rest)), ""
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-garage/kubectl-garage/pkg/backup"
-	"github.com/kubectl-garage/kubectl-garage/pkg/check"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
 )
@@ -90,7 +89,7 @@ it collects what it may and lists the rest. Any reading command opens it with
 		if *tail < 0 {
 			return errors.New("--tail must not be negative")
 		}
-		options := backup.Options{Path: w.to, Plugin: a.version, Report: &backup.ReportOptions{Tail: *tail, Checks: check.Status()}}
+		options := backup.Options{Path: w.to, Plugin: a.version, Report: &backup.ReportOptions{Tail: *tail}}
 		return w.run(cmd.Context(), optional(args), options, backup.Take)
 	}
 	return cmd

@@ -57,7 +57,11 @@ func (r *reading) source() (inspect.Source, error) {
 	case r.live:
 		return nil, errors.New("--live needs a cluster, so it does not go with --from")
 	}
-	return r.openFile(r.cmd.Context(), r.from)
+	file, err := r.openFile(r.cmd.Context(), r.from)
+	if err != nil {
+		return nil, err
+	}
+	return file.Saved, nil
 }
 
 // snapshot reads the collections in one wave.
