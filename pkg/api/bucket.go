@@ -53,6 +53,7 @@ type Key struct {
 		ClusterRef        Ref             `json:"clusterRef"`
 		ExpiresAt         string          `json:"expiresAt"`
 		SecretTemplate    *SecretTemplate `json:"secretTemplate"`
+		Permissions       KeyPermissions  `json:"permissions"`
 		AllBuckets        *Rights         `json:"allBuckets"`
 		BucketPermissions []struct {
 			Rights
@@ -62,20 +63,23 @@ type Key struct {
 		} `json:"bucketPermissions"`
 	} `json:"spec"`
 	Status struct {
-		Phase       string     `json:"phase"`
-		Conditions  Conditions `json:"conditions"`
-		AccessKeyID string     `json:"accessKeyId"`
-		ExpiresAt   string     `json:"expiresAt"`
-		Permissions struct {
-			CreateBucket bool `json:"createBucket"`
-		} `json:"permissions"`
-		SecretRef *Ref `json:"secretRef"`
-		Buckets   []struct {
+		Phase       string         `json:"phase"`
+		Conditions  Conditions     `json:"conditions"`
+		AccessKeyID string         `json:"accessKeyId"`
+		ExpiresAt   string         `json:"expiresAt"`
+		Permissions KeyPermissions `json:"permissions"`
+		SecretRef   *Ref           `json:"secretRef"`
+		Buckets     []struct {
 			Rights
 			BucketID    string `json:"bucketId"`
 			GlobalAlias string `json:"globalAlias"`
 		} `json:"buckets"`
 	} `json:"status"`
+}
+
+// KeyPermissions are a key's rights beyond any one bucket.
+type KeyPermissions struct {
+	CreateBucket bool `json:"createBucket"`
 }
 
 // SecretTemplate renames a key's Secret and its entries. Empty names are the operator's defaults.

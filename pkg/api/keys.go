@@ -18,15 +18,16 @@ const (
 
 // Labels.
 const (
-	LabelCluster      = prefix + "cluster"
-	LabelNode         = prefix + "node"
-	LabelTier         = prefix + "tier"
-	LabelAutoSlot     = prefix + "auto-node-slot"
-	LabelCycleSibling = prefix + "cycle-sibling"
-	LabelPool         = prefix + "node-local-pool"
-	LabelName         = "app.kubernetes.io/name"
-	LabelInstance     = "app.kubernetes.io/instance"
-	LabelManagedBy    = "app.kubernetes.io/managed-by"
+	LabelCluster       = prefix + "cluster"
+	LabelNode          = prefix + "node"
+	LabelTier          = prefix + "tier"
+	LabelAutoSlot      = prefix + "auto-node-slot"
+	LabelCycleSibling  = prefix + "cycle-sibling"
+	LabelPool          = prefix + "node-local-pool"
+	LabelOperatorToken = prefix + "operator-admin-token"
+	LabelName          = "app.kubernetes.io/name"
+	LabelInstance      = "app.kubernetes.io/instance"
+	LabelManagedBy     = "app.kubernetes.io/managed-by"
 )
 
 // Values of labels.

@@ -8,6 +8,7 @@ const (
 	MsgLayoutPending = "garage layout mutation pending"
 	MsgModified      = "the object has been modified"
 	MsgDrainActor    = "storage drain actor"
+	MsgTokenRejected = "Invalid bearer token"
 	MsgNewIdentity   = "discovered replacement storage identity"
 	MsgRefusingClaim = "refusing to adopt or mutate convention-named PVC"
 	MsgFirstSnapshot = "refusing first static credential snapshot"

@@ -27,7 +27,7 @@ armed can be withdrawn.`,
 		Args:              cobra.MaximumNArgs(2),
 		ValidArgsFunction: a.completeRequests,
 	}
-	c := a.addRequesting(cmd)
+	c := a.addChanging(cmd)
 	withdraw := cmd.Flags().Bool("withdraw", false, "remove the request instead")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 && *withdraw {
@@ -48,11 +48,11 @@ armed can be withdrawn.`,
 		case *withdraw:
 			return c.run(cmd.Context(), &request.Withdraw{Target: target, Request: found})
 		}
-		value, err := found.Normalize(text)
-		if err != nil && found.Generic() {
+		p, err := request.Generic(target, found, text)
+		if err != nil {
 			return err
 		}
-		return c.run(cmd.Context(), &request.Set{Target: target, Request: found, Value: value})
+		return c.run(cmd.Context(), p)
 	}
 	return cmd
 }

@@ -45,7 +45,7 @@ status: {phase: Ready, accessKeyId: GKup, expiresAt: "2026-01-13T00:00:00Z", buc
 apiVersion: garage.rajsingh.info/v1beta1
 kind: GarageKey
 metadata: {name: old, namespace: apps}
-spec: {clusterRef: {name: garage}, allBuckets: {read: true}}
+spec: {clusterRef: {name: garage}, allBuckets: {read: true}, permissions: {createBucket: true}}
 status: {phase: Ready, accessKeyId: GKold, expiresAt: "2026-01-07T00:00:00Z"}
 `
 
@@ -55,7 +55,7 @@ func TestBucketAndKeyList(t *testing.T) {
 	run(t, "", "bucket", "list", "--from", file).exits(0, "NAMESPACE", "1.0 GiB", " 90% of 100 objects", `by hand\x1b[2J:r, ci/uploader:rw, old:ro`, "unknown").lacks("\x1b")
 	run(t, "", "bucket", "list", "--from", file, "-n", "apps", "-l", "team=web").exits(0, "photos").lacks("NAMESPACE", "new")
 	run(t, "", "bucket", "list", "--from", file, "-l", "team in").exits(2, "--selector")
-	run(t, "", "key", "list", "--from", file).exits(0, "in 3d", "expired 3d ago", "apps/photos:rw", "*:r, photos:ro")
+	run(t, "", "key", "list", "--from", file).exits(0, "in 3d", "expired 3d ago", "apps/photos:rw", "*:r, photos:ro, may create buckets")
 	run(t, "", "key", "list", "--from", file, "-o", "json").exits(0, `"expired": true`).lacks("planted-secret")
 
 	st := testenv.Load(t, "healthy")

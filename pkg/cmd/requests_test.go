@@ -107,6 +107,32 @@ var _ = register(repairScenario, scenario{
 		}
 	},
 }, scenario{
+	name: "annotate drain", recording: "healthy", args: []string{"annotate", "drain", "--confirm=garage", "--without-live-checks"}, says: []string{"safe to delete", "every GarageBucket"},
+	prepare: func(_ *testing.T, st *testenv.State) {
+		st.Patch(api.KindCluster, "garage", `spec: {deletionPolicy: Drain, layoutManagement: {drain: {unverifiedPeersPolicy: AssumeConsistent}},
+  remoteClusters: [{name: b, zone: b, connection: {adminApiEndpoint: "http://b.example"}}]}`)
+		settle(st)
+		for name, cluster := range map[string]string{"own-token": "garage", "other-token": "other"} {
+			st.Create(`{apiVersion: v1, kind: Secret, metadata: {name: ` + name + `, labels: {` + api.LabelOperatorToken + `: "true", ` + api.LabelCluster + `: ` + cluster + `}}}`)
+		}
+	},
+	// Like the real one, it is locked out until its own token is gone.
+	operator: func(_ *testing.T, st *testenv.State) {
+		switch c := st.Get(api.KindCluster, "garage"); {
+		case c.GetAnnotations()[annotate.Drain] == "" || textAt(c, "status.storageDrain.completedAt") != "":
+		case textAt(c, "status.storageDrain.actor.uid") == "":
+			st.PatchStatus(api.KindCluster, "garage", `status: {phase: Failed, conditions: [`+condition(api.Ready, "False", api.ReasonReconcileFailed, api.MsgTokenRejected)+`],
+  storageDrain: {actor: {apiVersion: v, kind: GarageCluster, namespace: ns, name: garage, uid: "`+string(c.GetUID())+`"}, transactionId: t, targetHash: h, startedAt: "2026-01-01T00:00:00Z"}}`)
+		case st.Get("Secret", "own-token") == nil:
+			st.PatchStatus(api.KindCluster, "garage", `status: {storageDrain: {completedAt: "2026-01-01T00:20:00Z"}}`)
+		}
+	},
+	check: func(t *testing.T, st *testenv.State) {
+		if textAt(st.Get(api.KindCluster, "garage"), "status.storageDrain.completedAt") == "" || st.Get("Secret", "other-token") == nil {
+			t.Error("want the drain complete, and the other cluster's token untouched")
+		}
+	},
+}, scenario{
 	name: "annotate --withdraw", recording: "healthy", args: []string{"annotate", "skip-dead-nodes", "--withdraw", "--yes"}, check: nothingArmed,
 	prepare: func(_ *testing.T, st *testenv.State) {
 		armCluster(st, annotate.SkipDeadNodes, "false")

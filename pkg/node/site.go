@@ -1,35 +1,113 @@
 package node
 
 import (
-	"context"
+	"cmp"
+	"slices"
 
-	"github.com/kubectl-garage/kubectl-garage/internal/admin"
+	"github.com/kubectl-garage/kubectl-garage/internal/render"
+	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
 )
 
-// SiteDrain checks the move of all of a cluster's data to the other sites of its store.
-type SiteDrain struct{ weight }
+// DeletionWarning goes with everything that leads to deleting a cluster.
+const DeletionWarning = "Deleting the cluster also deletes every GarageBucket and GarageKey that refers to it, in any namespace, and with them the buckets and keys in Garage, for all sites."
 
-// Probe is an inspect.Probe that weighs the store.
-func (d *SiteDrain) Probe(ctx context.Context, store *inspect.Cluster, garage *admin.Client) error {
-	return d.probe(ctx, store, garage)
+// DrainSite moves all of a cluster's data to the other sites of its store, so that it can be deleted.
+type DrainSite struct {
+	Namespace, Name string
+
+	weight
 }
 
-// Obstacles lists what stands in the way, and adds to the plan what the user has to accept.
-func (d *SiteDrain) Obstacles(plan *procedure.Plan, c *inspect.Cluster) []inspect.Obstacle {
+// Needs implements procedure.Procedure.
+func (p *DrainSite) Needs() procedure.Needs {
+	return procedure.Needs{
+		Namespace: p.Namespace, Reads: inspect.Workloads(), Probe: p.probe,
+		Follow: func(s *inspect.Snapshot) []inspect.Query {
+			c, err := s.Select(p.Namespace, p.Name)
+			if err != nil || c.Status.StorageDrain == nil {
+				return nil
+			}
+			query := inspect.Secrets.List(p.Namespace)
+			query.Selector = api.LabelOperatorToken + "," + api.LabelCluster + "=" + c.Name
+			return []inspect.Query{query}
+		},
+		Live: func(s *inspect.Snapshot) *inspect.Cluster {
+			if c, err := s.Select(p.Namespace, p.Name); err == nil && c.Annotations[annotate.Drain] == "" {
+				return c
+			}
+			return nil
+		},
+		Rights: slices.Concat(procedure.May(inspect.Clusters.Resource, "patch"), procedure.May(inspect.Secrets.Resource, "list", "watch", "delete")),
+	}
+}
+
+// Next implements procedure.Procedure.
+func (p *DrainSite) Next(s *inspect.Snapshot) procedure.Move {
+	c, err := procedure.Select(s, p.Namespace, p.Name)
+	if err != nil {
+		if m, _ := Find(s, p.Namespace, p.Name); m != nil {
+			return procedure.Refuse(p.Name+" is a node", inspect.Obstaclef(m.Command("drain"), "the drain of a node has a command of its own"))
+		}
+		return procedure.Invalid(err)
+	}
+	plan := &procedure.Plan{}
+	switch drain := c.Status.StorageDrain; {
+	case c.Annotations[annotate.Drain] != annotate.True:
+		return p.start(c)
+	case drain == nil:
+		move := procedure.Wait("waiting for the operator to begin the drain of %s", c.Name).With(replaceToken(plan))
+		move.Withdraw = []procedure.Write{procedure.Annotate(inspect.Clusters.Resource, c, "withdraw the drain", annotate.Drain, nil)}
+		move.CarriesOn = "The drain is still armed; " + inspect.Withdrawal(annotate.Find(annotate.KindCluster, annotate.Drain), c) + " withdraws it."
+		return move
+	case drain.Actor.UID != c.UID:
+		return procedure.Refuse("the drain of " + drain.Actor.Name + " came first; that of the site stays armed behind it")
+	case !drain.CompletedAt.IsZero():
+		return procedure.Done("%s is drained and safe to delete. %s", c.Name, DeletionWarning).
+			Showing(deletable{render.Kubectl(c.Namespace, "delete", c.Object(), "--cascade=background")})
+	}
+	// A node with no role no longer accepts the tokens in Garage's table, so the operator locks
+	// itself out. Without this Secret it falls back on the token that the Pods started with.
+	for _, secret := range inspect.Secrets.In(s, p.Namespace) {
+		if secret.Labels[api.LabelOperatorToken] != "" && secret.Labels[api.LabelCluster] == c.Name && !api.Deleting(secret) &&
+			api.Mentions(c.Status.Conditions.Get(api.Ready).Message, api.MsgTokenRejected) {
+			return procedure.Act(replaceToken(plan), procedure.Delete(inspect.Secrets.Resource, secret, "delete the token that the site rejects"))
+		}
+	}
+	work := c.Work()
+	move := procedure.Following(work[slices.IndexFunc(work, func(w inspect.Work) bool { return w.Kind == inspect.WorkDrain && w.Object == c.Object() })])
+	if ready := c.Status.Conditions.Get(api.Ready); c.Status.Phase == api.PhaseFailed && !api.Mentions(ready.Message, api.MsgTokenRejected) {
+		move.Summary += "; the operator's last error: " + inspect.OperatorSays(ready)
+	}
+	move.CarriesOn = "The drain goes on, but may need this command to finish."
+	return move.With(replaceToken(plan))
+}
+
+func replaceToken(plan *procedure.Plan) *procedure.Plan {
+	return plan.Step("If the site rejects the operator's own Admin token once its roles are gone, delete that token's Secret, so that the operator uses yours")
+}
+
+func (p *DrainSite) start(c *inspect.Cluster) procedure.Move {
 	if c.Spec.Storage == nil || len(c.Members) == 0 {
-		return []inspect.Obstacle{{Message: c.Name + " stores no data, so there is nothing to drain"}}
+		return procedure.Refuse(c.Name + " stores no data, so there is nothing to drain")
 	}
-	// The name to type stays the cluster's, whatever else has to be accepted.
-	confirm := plan.Confirm
-	found := d.removal(plan, c, c.Members, "add storage on another site first; one node is drained with kubectl garage drain node")
-	if plan.Confirm != confirm {
-		plan.Note("This %s.", plan.Confirm.Why).Confirm = confirm
-	}
+	plan := (&procedure.Plan{}).OneWay("Move all data off %s and remove its roles; this takes %s more than copying the data does", c.Name, c.QuietPeriod())
+	found := p.removal(replaceToken(plan), c, c.Members, "add storage on another site first; one node is drained with kubectl garage drain node")
 	if c.Spec.DeletionPolicy != api.DeletionDrain {
 		found.add("set spec.deletionPolicy: "+api.DeletionDrain+", and wait for the cluster to settle", "the operator drains only a cluster that asks for it in its spec")
 	}
-	return found
+	if len(found) > 0 {
+		return procedure.Refuse(c.Name+" cannot be drained", found...)
+	}
+	plan.Confirm = &procedure.Confirmation{Name: c.Name, Why: cmp.Or(plan.Confirm, &procedure.Confirmation{Why: "retires a whole site"}).Why}
+	plan.Note("The operator stops all other work on %s, and the only way on is to delete it.", c.Name).Note(DeletionWarning)
+	return procedure.Act(plan, procedure.Annotate(inspect.Clusters.Resource, c, "request the drain", annotate.Drain, annotate.True))
 }
+
+type deletable struct {
+	Command string `json:"deleteWith"`
+}
+
+func (d deletable) Text(p *render.Printer) { p.Line("  → %s", d.Command) }

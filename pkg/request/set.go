@@ -13,7 +13,19 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
 )
 
-// Set writes one of the requests that have no command of their own. The operator removes none of them.
+// Generic returns the procedure behind annotate NAME=VALUE. A request with a command of its own is refused.
+func Generic(target Target, request *annotate.Request, text string) (procedure.Procedure, error) {
+	value, err := request.Normalize(text)
+	switch {
+	case err != nil && request.Generic():
+		return nil, err
+	case request.Key == annotate.Drain:
+		return &node.DrainSite{Namespace: target.Namespace, Name: target.Name}, nil
+	}
+	return &Set{Target: target, Request: request, Value: value}, nil
+}
+
+// Set writes a request that the operator never removes.
 type Set struct {
 	Target
 	Request *annotate.Request
@@ -21,20 +33,11 @@ type Set struct {
 	Value string
 
 	written bool
-	site    node.SiteDrain
 }
 
 // Needs implements procedure.Procedure.
 func (p *Set) Needs() procedure.Needs {
-	return procedure.Needs{
-		Namespace: p.Namespace, Reads: inspect.Workloads(), Rights: procedure.May(inspect.Clusters.Resource, "patch"), Probe: p.site.Probe,
-		Live: func(s *inspect.Snapshot) *inspect.Cluster {
-			if c, err := s.Select(p.Namespace, p.Name); err == nil && p.Request.Key == annotate.Drain && c.Annotations[annotate.Drain] == "" {
-				return c
-			}
-			return nil
-		},
-	}
+	return procedure.Needs{Namespace: p.Namespace, Reads: inspect.Workloads(), Rights: procedure.May(inspect.Clusters.Resource, "patch")}
 }
 
 // Next implements procedure.Procedure.
@@ -44,11 +47,9 @@ func (p *Set) Next(s *inspect.Snapshot) procedure.Move {
 	}
 	c, err := procedure.Select(s, p.Namespace, p.Name)
 	if err != nil {
-		return notFound(p.Request, p.Name, s, err)
+		return procedure.Invalid(err)
 	}
 	switch set := c.Annotations[p.Request.Key] == p.Value; {
-	case set && p.Request.Key == annotate.Drain:
-		return p.followSiteDrain(c)
 	case set && p.written:
 		return procedure.Done("%s is set, and stays until it is withdrawn; it %s", p.Request.Name, p.Request.Effect)
 	case set:
@@ -59,7 +60,7 @@ func (p *Set) Next(s *inspect.Snapshot) procedure.Move {
 	plan := &procedure.Plan{}
 	plan.Steps = []procedure.Step{{
 		Text:   "set " + p.Request.Name + "=" + p.Value + " on " + c.Name + ", which " + p.Request.Effect,
-		OneWay: p.Request.Key == annotate.Drain || p.Request.Key == annotate.NodeLocalReplaceIdentity,
+		OneWay: p.Request.Key == annotate.NodeLocalReplaceIdentity,
 	}}
 	if p.Request.Dangerous {
 		plan.Confirm = &procedure.Confirmation{Name: c.Name, Why: p.Request.Effect}
@@ -72,8 +73,6 @@ func (p *Set) Next(s *inspect.Snapshot) procedure.Move {
 	return move
 }
 
-const deletionWarning = "Deleting %s also deletes every GarageBucket and GarageKey that refers to it, in any namespace, and with them the buckets and keys in Garage, for all sites."
-
 func (p *Set) review(c *inspect.Cluster, plan *procedure.Plan) (found obstacles) {
 	switch p.Request.Key {
 	case annotate.ForceLayoutApply:
@@ -81,15 +80,12 @@ func (p *Set) review(c *inspect.Cluster, plan *procedure.Plan) (found obstacles)
 			found.add("", "the operator reads it only while it starts a gateway-only cluster")
 		}
 	case annotate.ForceDeleteUnrevokedOperatorTokens:
-		plan.Note("It acts only when the cluster is deleted. Revoke the operator's tokens on a surviving site afterwards.").Note(deletionWarning, c.Name)
+		plan.Note("It acts only when the cluster is deleted. Revoke the operator's tokens on a surviving site afterwards.").Note(node.DeletionWarning)
 	case annotate.ConsulCredentialRotationReady:
 		_, asked, _ := strings.Cut(c.Status.Conditions.Get(api.Ready).Message, p.Request.Key+"=")
 		if asked, _, _ = strings.Cut(asked, " "); asked != p.Value {
 			found.add(render.Plugin(c.Namespace, "conditions", c.Object()), "the revision that the operator asks for is %s", cmp.Or(asked, "none"))
 		}
-	case annotate.Drain:
-		found = p.site.Obstacles(plan, c)
-		plan.Note("The operator stops all other work on %s, and the only way on is to delete it.", c.Name).Note(deletionWarning, c.Name)
 	default:
 		found = p.reviewNewer(c)
 	}
@@ -127,20 +123,4 @@ func (p *Set) reviewNewer(c *inspect.Cluster) obstacles {
 			"it is not proved that every block has all its copies, so the Pod would be stopped at some later time")
 	}
 	return found
-}
-
-// followSiteDrain stays until the drain has begun, because until then it can wait unseen and start later.
-func (p *Set) followSiteDrain(c *inspect.Cluster) procedure.Move {
-	switch drain := c.Status.StorageDrain; {
-	case drain == nil:
-		move := procedure.Wait("waiting for the operator to begin the drain of %s", c.Name)
-		move.Withdraw, move.CarriesOn = []procedure.Write{removal(p.Request, c)}, "The request is still armed; "+inspect.Withdrawal(p.Request, c)+" withdraws it."
-		return move
-	case drain.Actor.UID != c.UID:
-		return procedure.Refuse("the drain of " + drain.Actor.Name + " came first; that of the site stays armed behind it")
-	case drain.CompletedAt.IsZero():
-		return procedure.Done("the drain of %s was started; run this again to learn when it is safe to delete", c.Name).Showing(FollowUp{c.Command("status", "--watch")})
-	}
-	return procedure.Done("%s is drained and safe to delete. "+deletionWarning, c.Name, "it").
-		Showing(FollowUp{render.Kubectl(c.Namespace, "delete", c.Object(), "--cascade=background")})
 }

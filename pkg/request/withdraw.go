@@ -1,10 +1,7 @@
 package request
 
 import (
-	"slices"
-
 	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
-	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
 )
@@ -32,7 +29,11 @@ func (p *Withdraw) Next(s *inspect.Snapshot) procedure.Move {
 	}
 	o, err := p.object(s, p.Request)
 	if err != nil {
-		return notFound(p.Request, p.Name, s, err)
+		// Clusters and nodes both take a drain.
+		if onNode := annotate.Find(annotate.KindNode, p.Request.Name); onNode != nil && inspect.Nodes.Get(s, p.Namespace, p.Name) != nil {
+			return ownedElsewhere(onNode)
+		}
+		return procedure.Invalid(err)
 	}
 	name, annotations := p.Request.Name, o.GetAnnotations()
 	_, armed := annotations[p.Request.Key]
@@ -67,13 +68,4 @@ func (p *Withdraw) Next(s *inspect.Snapshot) procedure.Move {
 func ownedElsewhere(request *annotate.Request) procedure.Move {
 	return procedure.Refuse(request.Name+" has a command of its own",
 		inspect.Obstaclef("kubectl garage "+request.Command, "it %s, and that command makes the checks which the operator leaves out", request.Effect))
-}
-
-// notFound tells a mistaken name from that of a node, for the request that both clusters and nodes take.
-func notFound(request *annotate.Request, name string, s *inspect.Snapshot, err error) procedure.Move {
-	if onNode := annotate.Find(annotate.KindNode, request.Name); onNode != nil &&
-		slices.ContainsFunc(inspect.Nodes.All(s), func(n *api.Node) bool { return n.Name == name }) {
-		return ownedElsewhere(onNode)
-	}
-	return procedure.Invalid(err)
 }

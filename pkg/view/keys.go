@@ -47,7 +47,7 @@ func NewKeys(s *inspect.Snapshot, several bool) *Keys {
 		result.Keys[i] = Key{
 			Namespace: k.Namespace, Name: k.Name, Cluster: seenFrom(k.Namespace, k.Spec.ClusterRef), AccessKeyID: k.Status.AccessKeyID,
 			Phase: k.Status.Phase, Secret: cmp.Or(k.Status.SecretRef, &api.Ref{}).Name, ExpiresAt: k.Expiry(), Expired: k.Expired(s.Now),
-			AllBuckets: k.Spec.AllBuckets, CreateBuckets: k.Status.Permissions.CreateBucket,
+			AllBuckets: k.Spec.AllBuckets, CreateBuckets: k.Spec.Permissions.CreateBucket || k.Status.Permissions.CreateBucket,
 			Buckets: grants.join(identity{k.Spec.ClusterRef.In(k.Namespace), k.Status.AccessKeyID}, k.Namespace, own),
 		}
 	}
