@@ -153,16 +153,18 @@ func rightsMissing(s *Subject) {
 			byID[held.BucketID], byAlias[held.GlobalAlias] = held.Rights, held.Rights
 		}
 		for _, p := range k.Spec.BucketPermissions {
-			b := s.bucketNamed(p.BucketID, p.GlobalAlias)
+			b, name, id := (*api.Bucket)(nil), api.ShortID(p.BucketID), p.BucketID
 			if p.BucketRef != nil {
 				b = inspect.Buckets.Get(s.Snapshot, p.BucketRef.In(k.Namespace).Namespace, p.BucketRef.Name)
+			} else {
+				b = s.bucketNamed(p.BucketID, p.GlobalAlias)
 			}
-			switch {
-			case b != nil && b.Status.BucketID != "":
-				report(key(k), k, b.Name, without(p.Rights, byID[b.Status.BucketID]))
-			case p.BucketID != "":
-				report(key(k), k, api.ShortID(p.BucketID), without(p.Rights, byID[p.BucketID]))
-			case p.GlobalAlias != "":
+			if b != nil {
+				name, id = b.Name, b.Status.BucketID
+			}
+			if id != "" {
+				report(key(k), k, name, without(p.Rights, byID[id]))
+			} else if p.GlobalAlias != "" {
 				report(key(k), k, p.GlobalAlias, without(p.Rights, byAlias[p.GlobalAlias]))
 			}
 		}

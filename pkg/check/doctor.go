@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
+	"github.com/kubectl-garage/kubectl-garage/pkg/quorum"
 )
 
 // Group is checks that the manual lists together.
@@ -32,9 +33,6 @@ func Manifests() []Check {
 	return slices.Concat(versionChecks(), installChecks(), pick(Status(), "reserved-env"), topologyChecks(), durabilityChecks(),
 		referenceChecks(), pick(dataChecks(), "key-expired", "key-expiring"), trapChecks(), applyChecks())
 }
-
-// ManifestsOnly returns the checks that make sense only before files are applied.
-func ManifestsOnly() []Check { return applyChecks() }
 
 // running returns the checks of a cluster that exists. Those of status come first, so that they
 // find the same here as there.
@@ -93,12 +91,7 @@ func Examiner(survey *inspect.Survey) func(*inspect.Cluster) Examination {
 		for _, s.check = range checks {
 			before := len(s.Findings) + len(s.Skipped)
 			s.check.Find(s)
-			for _, kind := range statusNeeds(s.check.ID) {
-				s.cannotSee(kind)
-			}
-			if s.check.ID == "operator-down" && s.Snapshot.Operator().State == inspect.StateUnknown {
-				s.Skip(cmp.Or(s.Snapshot.Unread(inspect.OperatorPods.Collection), s.Snapshot.Unread(inspect.OperatorLeases.Collection)))
-			}
+			s.skipBlindStatus()
 			if len(s.Findings)+len(s.Skipped) == before {
 				passed++
 			}
@@ -109,24 +102,35 @@ func Examiner(survey *inspect.Survey) func(*inspect.Cluster) Examination {
 	}
 }
 
-// statusNeeds lists what a check of status is blind without. Status itself says only that its view is partial.
-func statusNeeds(id string) []*inspect.Collection {
-	nodes, pods, claims := inspect.Nodes.Collection, inspect.Pods.Collection, inspect.Claims.Collection
-	switch id {
+// skipBlindStatus skips a check of status that lacked its evidence. Status itself says only that its view is partial.
+func (s *Subject) skipBlindStatus() {
+	nodes, pods := inspect.Nodes.Collection, inspect.Pods.Collection
+	switch s.check.ID {
 	case "pvc-pending", "claims-unused":
-		return []*inspect.Collection{nodes, pods, claims}
-	case "pod-down", "node-disconnected", "quorum-lost", "nothing-running", "cycle-stuck", "drain-stuck", "rollout-stuck":
-		return []*inspect.Collection{nodes, pods}
+		s.cannotSee(nodes, pods, inspect.Claims.Collection)
+	case "pod-down", "node-disconnected", "nothing-running", "cycle-stuck", "drain-stuck", "rollout-stuck", "work-stalled":
+		s.cannotSee(nodes, pods)
 	case "sts-blocked", "legacy-statefulset":
-		return []*inspect.Collection{pods}
-	case "claim-refused", "identity-changed", "node-failed", "node-no-role", "node-suspended", "drain-prepared", "source-lost":
-		return []*inspect.Collection{nodes}
+		s.cannotSee(pods)
+	case "claim-refused", "identity-changed", "node-missing", "node-failed", "node-no-role", "node-suspended", "drain-prepared", "source-lost":
+		s.cannotSee(nodes)
 	case "bucket-failed":
-		return []*inspect.Collection{inspect.Buckets.Collection}
+		s.cannotSee(inspect.Buckets.Collection)
 	case "key-failed":
-		return []*inspect.Collection{inspect.Keys.Collection}
+		s.cannotSee(inspect.Keys.Collection)
+	case "quorum-lost":
+		if Writes(s.Cluster) == quorum.Unknown {
+			s.askedGarage()
+		}
+	case "storage-unreachable":
+		if freshHealth(s.Cluster) == nil {
+			s.askedGarage()
+		}
+	case "operator-down":
+		if s.Snapshot.Operator().State == inspect.StateUnknown {
+			s.Skip(cmp.Or(s.Snapshot.Unread(inspect.OperatorPods.Collection), s.Snapshot.Unread(inspect.OperatorLeases.Collection)))
+		}
 	}
-	return nil
 }
 
 // Skip records why the running check cannot do all its work, and reports whether there was a reason.

@@ -200,6 +200,13 @@ func grantMissing(s *Subject) {
 	for _, d := range s.dependants() {
 		references = append(references, reference{d, inspect.Clusters.Collection, api.RefTo(s)})
 	}
+	for _, k := range s.Keys {
+		if k.Spec.AllBuckets != nil { // admission lets it through, and then each bucket fails
+			for _, b := range s.Buckets {
+				references = append(references, reference{key(k), inspect.Buckets.Collection, api.RefTo(b)})
+			}
+		}
+	}
 	s.seesAllDependants()
 	// One grant can serve all of one kind in a namespace, and none can be narrower than that.
 	type need struct {
@@ -324,7 +331,7 @@ func dnsDomainWrong(s *Subject) {
 		}
 	}
 	switch {
-	case resolves || s.Skip(err):
+	case resolves || (s.StandIn() && len(s.dependants()) == 0) || s.Skip(err):
 	case len(served) == 0:
 		s.Skip(errors.New("no bucket or key is Ready, and no CoreDNS configuration shows the DNS domain"))
 	case !slices.Contains(served, operator.Domain) && !slices.Contains(served, operator.Domain+"."):

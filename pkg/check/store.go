@@ -186,7 +186,7 @@ func zoneRedundancyIgnored(s *Subject) {
 		if layout.AtLeastZones > 0 {
 			have = fmt.Sprint("at least ", layout.AtLeastZones)
 		}
-		s.Report(s.Object(), "set it in Garage: "+s.Command("cli", "--", "layout", "config", "-r", fmt.Sprint(s.Spec.Replication.MinZones))+", then apply the layout",
-			"the spec asks for copies in at least %d zones, but the layout's zone redundancy is %s", s.Spec.Replication.MinZones, have)
+		s.Report(s.Object(), fmt.Sprintf("stage it yourself, then apply the layout: %s -- layout config -r %d", s.Command("cli"), s.Spec.Replication.MinZones),
+			"the spec asks for copies in at least %s, but the layout's zone redundancy is %s", render.Count(s.Spec.Replication.MinZones, "zone"), have)
 	}
 }

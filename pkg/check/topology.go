@@ -86,7 +86,7 @@ func layoutImpossible(s *Subject) {
 }
 
 func factorLow(s *Subject) {
-	remedy := s.Command("migrate", "replication-factor", "--help")
+	remedy := "with three storage nodes or more, and a minute's outage: " + s.Command("migrate", "replication-factor", "--factor", "3", "--dry-run")
 	if s.Survey.Manifests != nil {
 		remedy = "set spec.replication.factor: 3 before the cluster is created"
 	}

@@ -93,7 +93,7 @@ func volumeClassDrift(s *Subject) {
 			}
 		}
 		if len(drifted) > 0 {
-			s.Report(s.Object(), s.Command("migrate", "storage", "--help"), "the spec asks for %s volumes of class %s, but the class of %s is another", volume, want, render.Names(drifted))
+			s.Report(s.Object(), "put the old class back in the spec, or hand the nodes over and replace each: "+s.Command("migrate", "layout-policy", "--storage-only", "--dry-run"), "the spec asks for %s volumes of class %s, but the class of %s is another", volume, want, render.Names(drifted))
 		}
 	}
 }

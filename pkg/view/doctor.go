@@ -23,11 +23,13 @@ type Doctor struct {
 
 // Examined counts what the checks made of one cluster, or of the objects that refer to it.
 type Examined struct {
-	Cluster  string `json:"cluster"`
-	Errors   int    `json:"errors"`
-	Warnings int    `json:"warnings"`
-	Passed   int    `json:"checksPassed"`
-	Skipped  int    `json:"checksSkipped"`
+	Cluster string `json:"cluster"`
+	// Absent is set when the cluster itself is elsewhere or nowhere, and only what refers to it was checked.
+	Absent   bool `json:"absent,omitempty"`
+	Errors   int  `json:"errors"`
+	Warnings int  `json:"warnings"`
+	Passed   int  `json:"checksPassed"`
+	Skipped  int  `json:"checksSkipped"`
 	// Live is set when Garage itself answered.
 	Live bool `json:"live"`
 }
@@ -39,7 +41,7 @@ func NewDoctor(survey *inspect.Survey, clusters []*inspect.Cluster) *Doctor {
 	examine := check.Examiner(survey)
 	for _, c := range clusters {
 		e := examine(c)
-		row := Examined{Cluster: api.RefTo(c).String(), Passed: e.Passed, Skipped: len(e.Skipped), Live: c.Live() != nil}
+		row := Examined{Cluster: api.RefTo(c).String(), Absent: c.StandIn(), Passed: e.Passed, Skipped: len(e.Skipped), Live: c.Live() != nil}
 		for _, f := range e.Findings {
 			switch f.Severity {
 			case check.Error:
@@ -57,6 +59,13 @@ func NewDoctor(survey *inspect.Survey, clusters []*inspect.Cluster) *Doctor {
 // Fails reports whether there is an error, or when strict a warning.
 func (r *Doctor) Fails(strict bool) bool {
 	return slices.ContainsFunc(r.Clusters, func(e Examined) bool { return e.Errors > 0 || (strict && e.Warnings > 0) })
+}
+
+func (e Examined) title() string {
+	if e.Absent {
+		return "what refers to " + e.Cluster
+	}
+	return e.Cluster
 }
 
 func (e Examined) verdict() render.Styled {
@@ -80,12 +89,12 @@ func (r *Doctor) Text(p *render.Printer) {
 	case several:
 		table := p.Table("CLUSTER", "RESULT", "PASSED", "NOT CHECKED")
 		for _, e := range r.Clusters {
-			table.Row(e.Cluster, e.verdict(), e.Passed, e.Skipped)
+			table.Row(e.title(), e.verdict(), e.Passed, e.Skipped)
 		}
 		table.Flush()
 	default:
 		e := r.Clusters[0]
-		p.Line("%s   %s", render.Bold(e.Cluster), e.verdict())
+		p.Line("%s   %s", render.Bold(e.title()), e.verdict())
 		p.Facts(render.Count(e.Passed, "check")+" passed", fmt.Sprintf("%d could not run", e.Skipped))
 	}
 	Findings(p, r.Findings, several)

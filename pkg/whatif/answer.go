@@ -227,6 +227,10 @@ func (q *question) addNotes(store Store, note func(string, ...any)) {
 	if len(q.Down) > 0 && len(q.down) == 0 && q.blind() == nil {
 		note("no node of this store runs there")
 	}
+	onHosts := slices.ContainsFunc(q.Down, func(t Target) bool { return t.Kind == Host })
+	if onHosts && slices.ContainsFunc(store.Nodes, func(r Role) bool { return r.Host == "" && r.Fate == StaysUp && !r.Gateway }) {
+		note("nodes with no known host are taken to run elsewhere; -A also looks for other sites in this Kubernetes cluster")
+	}
 	if !store.Live {
 		note("this is the layout as the objects describe it; %s", q.whyNotLive())
 	}
