@@ -106,7 +106,7 @@ func TestEncryption(t *testing.T) {
 	data := must(os.ReadFile(write(t, mine.Recipient())))
 	wantContent(t, data, other, mine)
 	_, err := read(data, other, Passphrase(func() (string, error) { panic("asked for a passphrase that cannot help") }))
-	wantError(t, err, "does not open it")
+	wantError(t, err, "opens it")
 
 	var armored bytes.Buffer
 	text := armor.NewWriter(&armored)
@@ -119,7 +119,7 @@ func TestEncryption(t *testing.T) {
 	data = must(os.ReadFile(write(t, recipient)))
 	wantContent(t, data, Passphrase(func() (string, error) { return "open sesame", nil }))
 	_, err = read(data, Passphrase(func() (string, error) { return "open barley", nil }))
-	wantError(t, err, "does not open it")
+	wantError(t, err, "opens it")
 	_, err = read(data, Passphrase(func() (string, error) { return "", errors.New("no terminal") }))
 	if err == nil || err.Error() != "no terminal" {
 		t.Errorf("got %v", err)

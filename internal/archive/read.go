@@ -89,7 +89,7 @@ func decrypt(r io.Reader, unlock Unlock) (io.Reader, error) {
 	}
 	plain, err := age.Decrypt(r, identities...)
 	if _, ok := errors.AsType[*age.NoIdentityMatchError](err); ok {
-		return nil, errors.New("it is encrypted, and the identity or passphrase given does not open it")
+		return nil, errors.New("it is encrypted, and no --identity or passphrase that was given opens it")
 	}
 	if asked, ok := errors.AsType[passphraseError](err); ok {
 		return nil, asked.error

@@ -31,7 +31,7 @@ func (r *Redactor) Learn(value any) {
 			if isIdentifierField(field) {
 				r.public[value] = true
 			} else if strings.HasSuffix(field, ".toml") {
-				r.learnAssignments(value)
+				r.LearnText(value)
 			}
 			return value
 		},

@@ -28,7 +28,7 @@ const (
 	minOther      = 12 // from a field that may hold anything
 )
 
-// Redactor must Learn every object before the first call of Object or Text. From then on it is safe for concurrent use.
+// Redactor must learn every object and text before the first call of Object or Text. From then on it is safe for concurrent use.
 type Redactor struct {
 	salt     []byte
 	secrets  map[string]bool
@@ -81,7 +81,7 @@ func (r *Redactor) learnValue(name, value string) {
 			}
 		}
 	}
-	r.learnAssignments(value)
+	r.LearnText(value)
 }
 
 func (r *Redactor) buildReplacer() *strings.Replacer {

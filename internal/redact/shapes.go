@@ -62,8 +62,8 @@ func (r *Redactor) replaceShaped(s string, replace func(string) string) string {
 	return s
 }
 
-// learnAssignments picks the credentials out of a configuration file, so that they are also found where nothing names them.
-func (r *Redactor) learnAssignments(text string) {
+// LearnText picks the credentials out of a configuration file or a log, so that they are also found where nothing names them.
+func (r *Redactor) LearnText(text string) {
 	r.replaceShaped(text, func(value string) string {
 		if len(value) >= minCredential {
 			r.secrets[value] = true

@@ -1,14 +1,12 @@
 package backup
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"path"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -65,7 +63,20 @@ func (t *taking) addDiagnosis(ctx context.Context, saved *inspect.Saved, redacto
 	if !t.has(inspect.Secrets.Resource) {
 		t.warn("Secrets could not be read, so their values were found in logs only by their shape and by the words around them")
 	}
-	return cmp.Or(t.addRedacted(findingsFile, view.NewDoctor(s, s.Clusters()), redactor), t.addLogs(ctx, sources, redactor))
+	texts, err := t.readLogs(ctx, sources)
+	if err != nil {
+		return err
+	}
+	for _, text := range texts {
+		redactor.LearnText(text)
+	}
+	for name, text := range texts {
+		if err := t.out.Add(name, []byte(redactor.Text(text))); err != nil {
+			return err
+		}
+	}
+	t.summary.Logs = len(texts)
+	return t.addRedacted(findingsFile, view.NewDoctor(s, s.Clusters()), redactor)
 }
 
 func logsOf(pod *corev1.Pod, container string) []logSource {
@@ -76,13 +87,14 @@ func logsOf(pod *corev1.Pod, container string) []logSource {
 	return sources
 }
 
-func (t *taking) addLogs(ctx context.Context, sources []logSource, redactor *redact.Redactor) error {
+// readLogs returns the logs by their names in the archive. One that cannot be read is a gap.
+func (t *taking) readLogs(ctx context.Context, sources []logSource) (map[string]string, error) {
 	client, err := podio.New(t.server.Config)
 	if err != nil || t.Report.Tail == 0 {
-		return err
+		return nil, err
 	}
+	texts := map[string]string{}
 	var wave errgroup.Group
-	var written atomic.Int32
 	wave.SetLimit(8)
 	for _, source := range sources {
 		wave.Go(func() error {
@@ -91,20 +103,20 @@ func (t *taking) addLogs(ctx context.Context, sources []logSource, redactor *red
 				name = source.Pod + ".previous.log"
 			}
 			text, err := source.read(ctx, client, t.Report.Tail)
-			if err = t.server.Explain(err, "get", kube.Pods.At(source.Namespace, source.Pod).Sub("log")); err != nil {
-				if kube.CauseOf(err) != kube.Forbidden { // which is the same for every Pod
-					err = fmt.Errorf("%s: %w", name, err)
-				}
+			switch err = t.server.Explain(err, "get", kube.Pods.At(source.Namespace, source.Pod).Sub("log")); {
+			case kube.CauseOf(err) == kube.Forbidden: // which is the same for every Pod
 				t.gap(err)
-				return nil
+			case err != nil:
+				t.gap(fmt.Errorf("%s: %w", name, err))
+			default:
+				t.mu.Lock()
+				defer t.mu.Unlock()
+				texts[path.Join(logsFolder, source.Namespace, name)] = text
 			}
-			written.Add(1)
-			return t.out.Add(path.Join(logsFolder, source.Namespace, name), []byte(redactor.Text(text)))
+			return nil
 		})
 	}
-	err = wave.Wait()
-	t.summary.Logs = int(written.Load())
-	return err
+	return texts, wave.Wait()
 }
 
 // read returns whole lines with no colours, since half a secret or a coloured one would not be recognised.

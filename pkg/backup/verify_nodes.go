@@ -80,7 +80,7 @@ func (v *comparison) compareMember(before, after *inspect.Member) {
 
 // justReplaced reports a Pod so new that the operator's message may still be about the one before it.
 func justReplaced(m *inspect.Member) bool {
-	return !inspect.PodReady(m.Pod) || m.Cluster.Snapshot.Now.Sub(m.Pod.CreationTimestamp.Time) < 90*time.Second
+	return !inspect.PodReady(m.Pod) || m.Cluster.Snapshot.Now.Sub(cmp.Or(m.Pod.Status.StartTime, &m.Pod.CreationTimestamp).Time) < time.Minute
 }
 
 // runningID is the identity of the process that runs now. A status keeps the old one after a disk is
