@@ -2,7 +2,6 @@ package api
 
 // What a backup has to tell apart.
 const (
-	LabelOperatorToken        = prefix + "operator-admin-token"
 	LabelOperatorMetricsToken = prefix + "operator-metrics-token"
 	LabelCOSI                 = prefix + "cosi-managed"
 
