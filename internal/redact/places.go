@@ -54,7 +54,7 @@ func (r *Redactor) Object(value any) any {
 // isIdentifierField knows the fields of names, IDs and digests, in Kubernetes objects and in Garage's answers.
 func isIdentifierField(field string) bool {
 	switch field {
-	case "name", "namespace", "secretName", "key", "id", "tokenDigest":
+	case "name", "namespace", "secretName", "key", "id", "tokenDigest", "volumeHandle":
 		return true
 	}
 	return strings.HasSuffix(field, "Id") || strings.HasSuffix(field, "Ids") || field == "managedBucketGrants" ||

@@ -50,6 +50,8 @@ type item struct {
 	owner *item
 	// adoptOnly is for a Secret that the operator writes again, unless an ownerless copy is in its way.
 	adoptOnly bool
+	// only is set on a Secret that is made up for one key, and is needed only if that key is.
+	only *item
 	// partner is a claim's volume and a volume's claim. Those of an edge gateway are disposable.
 	partner    *item
 	disposable bool

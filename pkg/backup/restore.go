@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/archive"
+	"github.com/kubectl-garage/kubectl-garage/internal/render"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/kube"
@@ -174,7 +175,11 @@ func (r *Restore) done(s *inspect.Snapshot, verification *Verification) procedur
 	case len(forget) == 0:
 		summary = "everything in the backup is there"
 	case r.Empty:
-		summary = "restored into an empty store: the nodes and buckets are new, and hold no objects"
+		summary = "restored into an empty store"
+	}
+	if r.Empty {
+		return procedure.Done("%s: the nodes and buckets are new and hold none of the old objects; %s unchanged",
+			summary, render.Count(verification.Same.Keys, "key ID")).Then(forget...)
 	}
 	return procedure.Done("%s", summary).Showing(verification).Then(forget...)
 }

@@ -36,10 +36,14 @@ func (r *Restore) checkFile() {
 		if !r.file.Redacted || it.manifest == nil {
 			continue
 		}
-		if text, _ := json.Marshal(it.manifest); !bytes.Contains(text, []byte(redact.Marker)) { // it came from JSON
-			continue
+		for key, value := range it.saved.Annotations {
+			if strings.Contains(value, redact.Marker) {
+				it.annotate(key, nil)
+			}
 		}
-		it.manifest = nil // so the user has to supply it
+		if text, _ := json.Marshal(it.manifest); bytes.Contains(text, []byte(redact.Marker)) || it.manifest["binaryData"] != nil { // it came from JSON
+			it.manifest = nil
+		}
 	}
 }
 
@@ -66,6 +70,9 @@ func (r *Restore) obstacles(s *inspect.Snapshot) ([]inspect.Obstacle, error) {
 		switch {
 		case err != nil:
 			return nil, err
+		case live == nil && it.manifest == nil && (it.resource == inspect.Clusters.Resource || it.resource == inspect.Nodes.Resource):
+			// Made by hand, it would start on new volumes.
+			add("restore a backup that has its secrets", "%s had literal values that --without-secrets left out", it)
 		case live == nil && it.manifest == nil:
 			add("create it, then run this again", "%s does not exist, and the backup lacks it or its secret values", it)
 		case live != nil && api.Deleting(live) && !it.disposable:

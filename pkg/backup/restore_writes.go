@@ -50,6 +50,7 @@ func (r *Restore) writes(s *inspect.Snapshot) [][]procedure.Write {
 		switch {
 		case it.resource == inspect.Volumes.Resource:
 			w = r.provide(s, it)
+		case it.only != nil && r.live(s, it.only) != nil:
 		case live == nil && it.manifest != nil && !it.adoptOnly && !r.dispensable(s, it):
 			w = append(w, r.create(s, it))
 		case live != nil && it.resource == namespaces:

@@ -188,7 +188,7 @@ func TestReportHoldsNoPlantedSecret(t *testing.T) {
 				t.Errorf("%s: the report lacks %s", name, kept)
 			}
 		}
-		run(t, "", "doctor", "--from", path).lacks("secret-missing").exits(1, "bucket-failed")
+		run(t, "", "doctor", "--from", path).exits(0, "[bucket-failed]", "the file has no secrets")
 		run(t, st.Kubeconfig, "verify", path).exits(0, "1 RPC secret")
 		run(t, st.Kubeconfig, "restore", path, "--yes").exits(2, "it is not a backup")
 	}

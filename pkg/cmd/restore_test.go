@@ -40,7 +40,7 @@ func restoreOperator(_ *testing.T, st *testenv.State) {
 		return `phase: Ready, connected: true, inLayout: true, observedGeneration: 9, nodeId: "` + textAt(n, "spec.nodeId") +
 			`", observedPodUid: ` + string(st.Get("Pod", n.GetName()+"-0").GetUID())
 	})
-	fresh("GarageCluster", func(*unstructured.Unstructured) string { return `phase: Running, layoutHistory: {currentVersion: 4}` })
+	fresh("GarageCluster", func(*unstructured.Unstructured) string { return `phase: Running, replicas: 4, selector: a=b, layoutHistory: {currentVersion: 4}` })
 	fresh("GarageBucket", func(b *unstructured.Unstructured) string {
 		return `phase: Ready, bucketId: "` + cmp.Or(textAt(b, "spec.bucketId"), "new") + `"`
 	})
@@ -127,7 +127,7 @@ func TestRestoreIntoAnEmptyStore(t *testing.T) {
 	lose(st, "PersistentVolumeClaim", "Pod")
 	run(t, st.Kubeconfig, append(args, "--empty-store")...).exits(3, "--confirm=garage")
 	restoreScenario.play(t, st, start(t, st.Kubeconfig, "", append(args, "--empty-store", "--confirm=garage")...)).
-		exits(0, "hold no objects", "0 node IDs, 1 RPC secret, 0 bucket IDs, 1 key ID")
+		exits(0, "none of the old objects; 1 key ID unchanged").lacks("nothing was lost")
 	if len(st.List("GarageNode")) > 0 || textAt(st.Get("GarageBucket", "photos"), "spec.bucketId") != "" {
 		t.Error("old identities were pinned")
 	}
