@@ -201,7 +201,7 @@ func (c *collector) collectDependants(ctx context.Context, home []string, kinds 
 
 // collectEvents is for reports, and must come last.
 func (c *collector) collectEvents(ctx context.Context) error {
-	return c.lister(events.At("", ""), c.namespaces(), optional, func(h *head) bool {
+	return c.lister(Events.At("", ""), c.namespaces(), optional, func(h *head) bool {
 		return c.kept[objectID{h.Involved.Kind, api.Ref{Namespace: h.Involved.Namespace, Name: h.Involved.Name}}]
 	})(ctx)
 }

@@ -50,7 +50,7 @@ func discover(ctx context.Context, server inspect.Server) ([]kube.Resource, erro
 			case strings.Contains(served.Name, "/"):
 			case older < 0:
 				resources = append(resources, r)
-			case !slices.Contains(knownResources(), resources[older]):
+			case !slices.Contains(Kinds(), resources[older]):
 				resources[older] = r
 			}
 		}

@@ -112,7 +112,7 @@ func (f *File) garageResources() []kube.Resource {
 		}
 	}
 	if len(resources) == 0 {
-		return knownResources()
+		return Kinds()
 	}
 	return resources
 }
@@ -121,10 +121,11 @@ var (
 	adminTokens = inspect.AdminTokens.Resource
 	grants      = inspect.Grants.Resource
 	namespaces  = kube.Namespaces
-	events      = kube.Resource{Version: "v1", Plural: "events", Kind: "Event"}
+	Events      = kube.Resource{Version: "v1", Plural: "events", Kind: "Event"}
 )
 
-func knownResources() []kube.Resource {
+// Kinds are the operator's resources that this plugin knows by name.
+func Kinds() []kube.Resource {
 	return []kube.Resource{inspect.Clusters.Resource, inspect.Nodes.Resource, inspect.Buckets.Resource, inspect.Keys.Resource, adminTokens, grants}
 }
 

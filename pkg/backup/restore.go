@@ -75,7 +75,7 @@ func (r *Restore) cannot(remedy, format string, args ...any) {
 func (r *Restore) Needs() procedure.Needs {
 	b := r.Baseline
 	if b == nil {
-		b = &Baseline{kinds: wholeKinds{}, others: knownResources()[2:]}
+		b = &Baseline{kinds: wholeKinds{}, others: Kinds()[2:]}
 	}
 	garage := append([]kube.Resource{inspect.Clusters.Resource, inspect.Nodes.Resource}, b.others...)
 	needs := procedure.Needs{

@@ -113,6 +113,7 @@ Exit codes: 0 fine or done, 1 a problem was found, 2 could not run,
 	)
 	root.AddCommand(
 		a.versionCommand(),
+		a.rbacCommand(),
 		a.completionCommand(),
 		optionsCommand(root),
 	)

@@ -34,13 +34,20 @@ func (o Owner) String() string {
 	return fmt.Sprintf("%s has not converged: %s.", o.Object, o.Detail)
 }
 
+// OwnerKinds are the objects that may own a CRD: Argo CD's, then Flux's.
+func OwnerKinds() []kube.Resource {
+	return []kube.Resource{
+		{Group: "argoproj.io", Version: "v1alpha1", Plural: "applications", Kind: "Application"},
+		{Group: "helm.toolkit.fluxcd.io", Version: "v2", Plural: "helmreleases", Kind: "HelmRelease"},
+		{Group: "kustomize.toolkit.fluxcd.io", Version: "v1", Plural: "kustomizations", Kind: "Kustomization"},
+	}
+}
+
 // ownerOf follows the marks that Argo CD and Flux leave. Argo CD's need not name a namespace.
 func ownerOf(o metav1.Object) (resource kube.Resource, ref api.Ref) {
 	labels := o.GetLabels()
-	for _, flux := range []kube.Resource{
-		{Group: "helm.toolkit.fluxcd.io", Version: "v2", Plural: "helmreleases", Kind: "HelmRelease"},
-		{Group: "kustomize.toolkit.fluxcd.io", Version: "v1", Plural: "kustomizations", Kind: "Kustomization"},
-	} {
+	kinds := OwnerKinds()
+	for _, flux := range kinds[1:] {
 		if name := labels[flux.Group+"/name"]; name != "" {
 			return flux, api.Ref{Name: name, Namespace: labels[flux.Group+"/namespace"]}
 		}
@@ -53,7 +60,7 @@ func ownerOf(o metav1.Object) (resource kube.Resource, ref api.Ref) {
 	if namespace, name, qualified := strings.Cut(ref.Name, "_"); qualified {
 		ref = api.Ref{Name: name, Namespace: namespace}
 	}
-	return kube.Resource{Group: "argoproj.io", Version: "v1alpha1", Plural: "applications", Kind: "Application"}, ref
+	return kinds[0], ref
 }
 
 func readOwners(ctx context.Context, server inspect.Server, crds []*CRD) (owners []Owner) {
