@@ -59,6 +59,7 @@ type Runner struct {
 	unsure   bool
 	failures int
 	previous []Write
+	touched  touched
 }
 
 // How many failures in a row end a run: few before it has begun, about ten minutes' worth after.
@@ -69,7 +70,7 @@ const (
 
 // Run returns the outcome, or an error if the procedure could not start.
 func (r *Runner) Run(ctx context.Context, p Procedure) (*Outcome, error) {
-	r.procedure, r.needs, r.outcome = p, p.Needs(), newOutcome()
+	r.procedure, r.needs, r.outcome, r.touched = p, p.Needs(), newOutcome(), touched{}
 	if r.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, r.Timeout)
@@ -105,7 +106,7 @@ func (r *Runner) advance(ctx context.Context) (finished bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	move := r.procedure.Next(s)
+	move := r.next(s)
 	for move.State == StateTry {
 		refusal := ErrNotTried
 		if r.DryRun != DryRunClient {
@@ -206,6 +207,7 @@ func (r *Runner) write(ctx context.Context, writes []Write) error {
 			return err
 		}
 		r.outcome.Writes = append(r.outcome.Writes, w.String())
+		r.touched.note(w)
 		r.Console.wrote(w)
 	}
 	r.previous = writes
@@ -225,7 +227,7 @@ func (r *Runner) wait(ctx context.Context, s *inspect.Snapshot, move Move) (fini
 			r.Console.progress(Wait("trying again: %v", lost), s.Now)
 			return !kube.Transient(lost)
 		}
-		if move = r.procedure.Next(s); move.State != StateWait {
+		if move = r.next(s); move.State != StateWait {
 			return true
 		}
 		r.waiting = move
@@ -274,7 +276,7 @@ func (r *Runner) interrupted(ctx context.Context) (*Outcome, error) {
 		if err != nil {
 			break
 		}
-		move := r.procedure.Next(s)
+		move := r.next(s)
 		if move.State == StateDone && r.write(ctx, move.Writes) == nil {
 			r.finish(move)
 			return &r.outcome, nil

@@ -27,6 +27,8 @@ type Write struct {
 	Verb        string
 	ContentType string
 	Body        any
+	// uid is that of the object that was judged, for a patch.
+	uid types.UID
 }
 
 // Fields is the JSON of a merge patch. A nil value removes its field.
@@ -46,7 +48,7 @@ func Patch(resource kube.Resource, o metav1.Object, what string, fields Fields) 
 	for name, value := range fields {
 		body[name] = value
 	}
-	w := Write{Target: resource.At(o.GetNamespace(), o.GetName()), What: what, Verb: "patch", ContentType: string(types.MergePatchType), Body: body}
+	w := Write{Target: resource.At(o.GetNamespace(), o.GetName()), What: what, Verb: "patch", ContentType: string(types.MergePatchType), Body: body, uid: o.GetUID()}
 	w.metadata()["resourceVersion"] = o.GetResourceVersion()
 	return w
 }
@@ -97,7 +99,7 @@ func Remove(resource kube.Resource, o metav1.Object, what string, pointers ...st
 	for _, pointer := range slices.Backward(pointers) { // a removal renumbers what follows it
 		operations = append(operations, Fields{"op": "remove", "path": pointer})
 	}
-	return Write{Target: resource.At(o.GetNamespace(), o.GetName()), What: what, Verb: "patch", ContentType: string(types.JSONPatchType), Body: operations}
+	return Write{Target: resource.At(o.GetNamespace(), o.GetName()), What: what, Verb: "patch", ContentType: string(types.JSONPatchType), Body: operations, uid: o.GetUID()}
 }
 
 // Operation adds a JSON patch operation to a Remove.
