@@ -58,6 +58,9 @@ func Documents(text []byte, each func(document []byte) error) error {
 			return jsonDocuments(text, each)
 		}
 	}
+	if !bytes.Contains(text, []byte("\n")) { // YAML also ends a line at a lone CR, but the reader would not split there
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	}
 	reader := kubeyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
 	for n := 1; ; n++ {
 		document, err := reader.Read()

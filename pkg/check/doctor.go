@@ -45,7 +45,7 @@ func running() []Check {
 
 // withoutCluster keeps the checks that can judge buckets, keys and claims whose cluster is not there.
 func withoutCluster(checks []Check) []Check {
-	ids := []string{"bucket-failed", "key-failed", "claims-unused", "request-in-manifest", "field-unsupported", "secret-exposed"}
+	ids := []string{"bucket-failed", "key-failed", "claims-unused", "request-in-manifest", "field-unsupported", "secret-exposed", "cosi-service-account"}
 	for _, c := range slices.Concat(referenceChecks(), dataChecks()) {
 		ids = append(ids, c.ID)
 	}

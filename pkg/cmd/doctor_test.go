@@ -104,6 +104,9 @@ func TestDoctorOnManifests(t *testing.T) {
 	old := "\uFEFF---\r\n# old\r\napiVersion: garage.rajsingh.info/v1beta1\r\nkind: GarageCluster\r\nmetadata: {name: old}\r\nspec:\r\n  replicas: 2\r\n  storage: {data: {size: 1Gi}}"
 	(<-start(t, "", old, "doctor", "-f", "-").done).exits(1, "needs 3 storage nodes, and the layout has 2")
 
+	class := "apiVersion: objectstorage.k8s.io/v1alpha2\rkind: BucketAccessClass\rmetadata: {name: iam}\rspec: {driverName: garage.rajsingh.info, authenticationType: ServiceAccount}"
+	run(t, "", "doctor", "-f", file("a: b\r---\r"+class), "--strict").exits(1, "the manifests   0 errors, 1 warning")
+
 	folder := filepath.Dir(file(soundCluster))
 	for name, text := range map[string]string{
 		"bucket.json":   `{"apiVersion": "v1", "kind": "List", "items": [{"apiVersion": "garage.rajsingh.info/v1beta1", "kind": "GarageBucket", "metadata": {"name": "logs"}, "spec": {"clusterRef": {"name": "garage"}, "lifecycle": {"rules": [{"id": "a"}]}}}]}`,

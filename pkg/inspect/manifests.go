@@ -150,5 +150,8 @@ func (m *Manifests) touch(c *Cluster) bool {
 	return m.JSON(Clusters.Collection, c) != nil ||
 		slices.ContainsFunc(c.Members, func(member *Member) bool { return member.Node != nil && m.JSON(Nodes.Collection, member.Node) != nil }) ||
 		slices.ContainsFunc(c.Buckets, func(b *api.Bucket) bool { return m.JSON(Buckets.Collection, b) != nil }) ||
-		slices.ContainsFunc(c.Keys, func(k *api.Key) bool { return m.JSON(Keys.Collection, k) != nil })
+		slices.ContainsFunc(c.Keys, func(k *api.Key) bool { return m.JSON(Keys.Collection, k) != nil }) ||
+		slices.ContainsFunc(AdminTokens.In(c.Snapshot, c.Namespace), func(token *api.AdminToken) bool {
+			return token.Spec.ClusterRef.Name == c.Name && m.JSON(AdminTokens.Collection, token) != nil
+		})
 }

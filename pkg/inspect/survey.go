@@ -226,6 +226,9 @@ func (v *Survey) Subjects(name string) ([]*Cluster, error) {
 	all := slices.Concat(v.Clusters(), v.Absent())
 	if m := v.Manifests; m != nil {
 		all = slices.DeleteFunc(all, func(c *Cluster) bool { return !m.touch(c) })
+		if len(all) == 0 { // grants and COSI classes belong to no cluster, so they get a stand-in with no name
+			all = []*Cluster{{Snapshot: v.Snapshot, Cluster: &api.Cluster{}}}
+		}
 	}
 	if name == "" && len(all) > 0 {
 		return all, nil

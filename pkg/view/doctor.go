@@ -62,6 +62,9 @@ func (r *Doctor) Fails(strict bool) bool {
 }
 
 func (e Examined) title() string {
+	if e.Cluster == (api.Ref{}).String() {
+		return "the manifests"
+	}
 	if e.Absent {
 		return "what refers to " + e.Cluster
 	}
