@@ -38,6 +38,8 @@ func (c *Client) StoredBytes(ctx context.Context) (int64, error) {
 
 // Copying is how far a node is with fetching its blocks.
 type Copying struct {
+	// Syncing is set while it sends metadata, which is what tells a peer which blocks to hold.
+	Syncing bool
 	// Repaired is set once a block repair has been launched since the process started.
 	Repaired bool
 	// Busy is set while a repair runs or a block is due. The queue's length does not tell, because
@@ -53,6 +55,7 @@ func (c *Client) Copying(ctx context.Context) (map[string]Copying, error) {
 		Name   string `json:"name"`
 		State  any    `json:"state"` // a word, or an object while throttled
 		Errors int64  `json:"persistentErrors"`
+		Queue  int64  `json:"queueLength"`
 	}]](ctx, c, "ListWorkers?node=*", struct{}{})
 	if err != nil {
 		return nil, err
@@ -62,6 +65,8 @@ func (c *Client) Copying(ctx context.Context) (map[string]Copying, error) {
 		var node Copying
 		for _, w := range list {
 			switch {
+			case strings.HasSuffix(w.Name, " sync"):
+				node.Syncing = node.Syncing || w.State != "idle" || w.Queue > 0
 			case w.Name == "Block repair worker":
 				node.Repaired, node.Busy = true, node.Busy || w.State != "done"
 			case strings.HasPrefix(w.Name, "Block resync worker"):

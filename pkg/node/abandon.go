@@ -8,6 +8,7 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
+	"github.com/kubectl-garage/kubectl-garage/pkg/kube"
 	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
 )
 
@@ -40,7 +41,7 @@ func (p *Abandon) Next(s *inspect.Snapshot) procedure.Move {
 		return *end
 	}
 	c := m.Cluster
-	found := slices.Concat(obstacles(c.Busy()), pendingRollout(c))
+	found := obstacles(c.Busy())
 	switch {
 	case m.ID() != "":
 		found.add(m.Command("drain", "--delete"), "%s has the identity %s, which may hold data", m.Name, api.ShortID(m.ID()))
@@ -69,35 +70,39 @@ func (p *Abandon) Next(s *inspect.Snapshot) procedure.Move {
 func discardRights() []procedure.Right {
 	return slices.Concat(
 		procedure.May(inspect.Nodes.Resource, "patch", "delete"),
-		[]procedure.Right{{Verb: "patch", Resource: inspect.Nodes.Resource, Subresource: "status"}},
+		[]procedure.Right{{Verb: "patch", Resource: inspect.Nodes.Resource, Subresource: "status"}, {Verb: "patch", Resource: inspect.Clusters.Resource, Subresource: "status"}},
 		procedure.May(inspect.StatefulSets.Resource, "delete"),
 		procedure.May(inspect.Pods.Resource, "delete"))
 }
 
-// pendingRollout is a change of spec that waits for every Pod. Meanwhile the operator prepares no
-// deletion, and puts back a StatefulSet that is removed.
-func pendingRollout(c *inspect.Cluster) (found obstacles) {
-	rollout := c.Status.Conditions.Get(api.StorageRolloutReady)
-	if c.Status.StorageRollout == nil && (rollout.Reason == api.ReasonWaiting || (rollout.True() && rollout.ObservedGeneration < c.Generation)) {
-		found.add("make the Pod start, on any empty volume, so that the change can roll out", "a change to the cluster's spec is waiting for every Pod, and until then the operator releases no node")
-	}
-	return found
+// amend rewrites one of an object's conditions.
+func amend(resource kube.Resource, o metav1.Object, what string, conditions api.Conditions, amended api.Condition) procedure.Write {
+	conditions = slices.Clone(conditions)
+	conditions[slices.Index(conditions, conditions.Get(amended.Type))] = amended
+	return procedure.Patch(resource, o, what, procedure.Set("status.conditions", conditions)).Sub("status")
 }
 
 // discard makes the next move in deleting a node without a drain. The operator admits that for a
 // node with no identity, no StatefulSet and no Pod, and then releases the node's claims itself.
 func discard(plan *procedure.Plan, m *inspect.Member) procedure.Move {
-	set := inspect.StatefulSets.Get(m.Cluster.Snapshot, m.Cluster.Namespace, m.Name)
+	c, consent := m.Cluster, m.Condition(api.DrainPrepared)
+	set, rollout := inspect.StatefulSets.Get(c.Snapshot, c.Namespace, m.Name), c.Status.Conditions.Get(api.StorageRolloutReady)
 	switch {
 	case api.Deleting(m.Node):
-		if m.Prepared() || m.Condition(api.DrainPrepared).Reason != api.ReasonPreparedNotInLayout {
+		if m.Prepared() || consent.Reason != api.ReasonPreparedNotInLayout {
 			return deleting(m)
 		}
 		// Deletion raises the generation, so the operator distrusts its own verdict and waits for
 		// the StatefulSet that had to go before it would give that verdict.
-		conditions := slices.Clone(m.Node.Status.Conditions)
-		conditions[slices.Index(conditions, m.Condition(api.DrainPrepared))].ObservedGeneration = m.Node.Generation
-		return procedure.Act(plan, procedure.Patch(inspect.Nodes.Resource, m.Node, "carry the operator's consent over the deletion", procedure.Set("status.conditions", conditions)).Sub("status"))
+		consent.ObservedGeneration = m.Node.Generation
+		return procedure.Act(plan, amend(inspect.Nodes.Resource, m.Node, "carry the operator's consent over the deletion", m.Node.Status.Conditions, consent))
+	case c.Status.StorageRollout == nil && rollout.Reason == api.ReasonWaiting:
+		// A spec change waits for this node's Pod, and meanwhile the operator releases no node.
+		// Under the other reason it does, and still rolls the change out afterwards.
+		rollout.Reason = api.ReasonInitializing
+		return procedure.Act(plan, amend(inspect.Clusters.Resource, c, "let "+m.Name+" go ahead of the waiting rollout", c.Status.Conditions, rollout))
+	case rollout.True() && rollout.ObservedGeneration < c.Generation:
+		return procedure.Wait("waiting for the operator to take up the cluster's spec").With(plan)
 	case !m.Requested(annotate.Drain):
 		return procedure.Act(plan, requestDrain(m)) // this keeps the operator from restoring the StatefulSet
 	case set != nil && metav1.IsControlledBy(set, m.Node) && !api.Deleting(set):

@@ -233,12 +233,20 @@ func joined(m *inspect.Member) procedure.Move {
 	}
 	move := joining(m)
 	switch short := c.Factor() - storage; {
+	case move == nil && catchingUp(c):
+		return procedure.Following(inspect.Work{Step: "waiting for the operator to report the cluster settled", Since: m.Node.CreationTimestamp.Time})
 	case move == nil:
 		return procedure.Done("%s holds its role in zone %s as %s", m.Name, m.Zone(), api.ShortID(m.ID())).Showing(&added{Identity{m.Name, m.ID()}})
 	case move.State == procedure.StateWait && short > 0 && m.ID() != "" && c.Status.LayoutVersion == 0 && c.Spec.Storage != nil && len(c.Spec.RemoteClusters) == 0:
 		return procedure.Done("%s runs as %s, and takes its role once you have added %s", m.Name, api.ShortID(m.ID()), render.Count(short, "more storage node")).Showing(&added{Identity{m.Name, m.ID()}})
 	}
 	return *move
+}
+
+// catchingUp reports whether only the cluster's own status lags, which would refuse the next drain.
+func catchingUp(c *inspect.Cluster) bool {
+	return c.Current(api.StorageRolloutReady).False() && len(c.Busy()) == 0 &&
+		!slices.ContainsFunc(c.Members, func(m *inspect.Member) bool { return !m.Serving() || m.Cycling() })
 }
 
 // added gives scripts the full ID.

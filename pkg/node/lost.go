@@ -94,7 +94,9 @@ func (p *Lost) recall(s *inspect.Snapshot) (*inspect.Cluster, *lostRecord, error
 // Next implements procedure.Procedure.
 func (p *Lost) Next(s *inspect.Snapshot) procedure.Move {
 	c, record, err := p.recall(s)
-	switch {
+	switch successor, _ := Find(s, p.Namespace, cmp.Or(p.New, p.Old+"-new")); {
+	case c == nil && successor != nil && len(leftClaims(successor.Cluster, p.Old)) > 0:
+		return replaced(Identity{Name: p.Old}, successor)
 	case err != nil:
 		return procedure.Invalid(err)
 	case record == nil:
@@ -192,7 +194,7 @@ func (p *Lost) advance(c *inspect.Cluster, record *lostRecord, plan *procedure.P
 		return procedure.Fail("had to stop; run this again afterwards", foreignStaging(c))
 	case live.Up(oldID) && old != nil && inspect.StatefulSets.Get(c.Snapshot, c.Namespace, old.Name) != nil:
 		return cameBack(old, successor)
-	case live.Up(oldID):
+	case live.Up(oldID) && (old != nil || role != nil):
 		return procedure.Wait("waiting for Garage to see that %s has stopped", api.ShortID(oldID))
 	case len(down) > 0: // skipping dead nodes would skip these too
 		return procedure.Wait("waiting for %s to come back", render.Names(down))
@@ -272,12 +274,12 @@ func cameBack(old, successor *inspect.Member) procedure.Move {
 func (p *Lost) rebuild(plan *procedure.Plan, successor *inspect.Member, record *lostRecord) procedure.Move {
 	c := successor.Cluster
 	fetching, answered := p.copying[successor.ID()]
-	busy, failed := false, int64(0)
+	syncing, busy, failed := false, false, int64(0)
 	for _, node := range p.copying {
-		busy, failed = busy || node.Busy, max(failed, node.Errors)
+		syncing, busy, failed = syncing || node.Syncing, busy || node.Busy, max(failed, node.Errors)
 	}
 	switch {
-	case !c.Live().History.Settled() || !answered:
+	case !c.Live().History.Settled() || !answered || syncing:
 		return procedure.Wait("copying metadata to %s", successor.Name)
 	case !fetching.Repaired:
 		return procedure.Act(plan, procedure.Tell(c, "launch a block repair", admin.RepairBlocks()))

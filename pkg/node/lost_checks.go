@@ -48,7 +48,7 @@ func whyLost(m *inspect.Member) string {
 // stands in for that proof, because the recovery itself needs Garage to answer.
 func lossObstacles(m *inspect.Member) (found obstacles) {
 	c, live := m.Cluster, m.Cluster.Live()
-	found = slices.Concat(obstacles(c.Busy()), pendingRollout(c))
+	found = c.Busy()
 	if other, _ := lostMemo.Read(c); other != nil {
 		found.add(render.Plugin(c.Namespace, "replace", "node", other.Old.Name, "--lost"), "the recovery of %s is not finished", other.Old.Name)
 	}

@@ -52,11 +52,13 @@ func (w weight) removal(plan *procedure.Plan, c *inspect.Cluster, leaving []*ins
 	if w.bytes != nil && (!known || *w.bytes < data) {
 		data, known = *w.bytes, true
 	}
+	// Disks that hold more than the whole layout declares are shared, and say nothing of the store.
+	shared := w.bytes == nil && data > before.UsableCapacity()
 	switch fits, short := before.Fits(after, data); {
-	case known && fits == quorum.No:
+	case known && fits == quorum.No && !shared:
 		found.add(makeRoom, "without %s, its share of up to %s of data does not fit on %s", without, render.Bytes(data), render.Names(memberNames(c, short)))
-	case (!known || fits == quorum.Unknown) && len(unchecked) == 0:
-		plan.Unchecked = []string{"whether the remaining disks have room: not every node reports its disk"}
+	case !known || fits != quorum.Yes:
+		plan.Unchecked = append(plan.Unchecked, "whether the remaining disks have room: the size of the data or of a disk is not known")
 	}
 	if was, is := before.ZoneRedundancy(), after.ZoneRedundancy(); is < was {
 		plan.Confirm = &procedure.Confirmation{Name: names[0], Why: fmt.Sprintf("leaves each object in %s instead of %d, so losing one zone may stop the store", render.Count(is, "zone"), was)}

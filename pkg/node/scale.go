@@ -199,7 +199,7 @@ func (r resize) obstacles(plan *procedure.Plan, w weight) (found obstacles) {
 		restore := scaleCommand(c, r.tier, max(c.Factor(), r.replicas+1))
 		if r.replicas < c.Factor() && len(c.Spec.RemoteClusters) == 0 {
 			// The operator counts only the nodes that it generates, whatever else the layout holds.
-			found.add(restore+" is the least", "replication factor %d needs %d storage nodes; the operator would accept %d and then hold the rest back", c.Factor(), c.Factor(), r.replicas)
+			found.add(restore, "replication factor %d needs %d storage nodes; the operator would accept %d and then hold the rest back", c.Factor(), c.Factor(), r.replicas)
 			return found
 		}
 		found = w.removal(plan, c, r.leaving, restore)
@@ -281,7 +281,7 @@ func (r resize) progress() *procedure.Move {
 		return nil // the tier has its size, and the fault is not this command's
 	case c.Status.StorageDrain != nil && c.Member(c.Status.StorageDrain.Actor.Name) == nil,
 		c.Status.StorageDrain == nil && !c.Converged():
-		return wait("waiting for the operator to report the cluster settled")
+		return wait("waiting for the operator to report the cluster ready")
 	}
 	return nil
 }
