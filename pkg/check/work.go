@@ -1,6 +1,7 @@
 package check
 
 import (
+	"encoding/json"
 	"strings"
 	"time"
 
@@ -19,6 +20,7 @@ func workChecks() []Check {
 		{"work-stalled", Error, "A drain, a rollout or a node's deletion has got nowhere for a quarter of an hour.", workStalled},
 		{"drain-prepared", Warning, "A node is drained and safe to delete. The cluster is locked until it is deleted.", drainPrepared},
 		{"source-lost", Warning, "A node has been declared lost. That cannot be withdrawn.", sourceLost},
+		{"recovery-unfinished", Error, "The replacement of a lost node has not ended. It goes on only while its command runs.", recoveryUnfinished},
 		{"cluster-suspended", Warning, "The operator leaves the cluster and its nodes alone, and their status is frozen.", clusterSuspended},
 		{"node-suspended", Warning, "The operator leaves a node alone. Buckets stop reconciling, and cycles, drains and rollouts wait.", nodeSuspended},
 		{"request-armed", Warning, "A request annotation has not run. It will fire when whatever holds it up clears.", requestArmed},
@@ -89,6 +91,14 @@ func sourceLost(s *Subject) {
 		if m.Node != nil && m.Node.Annotations[annotate.AcknowledgeLostSource] != "" {
 			s.Report(m.Object(), m.Command("replace", "--lost"), "%s has been declared lost: %s", m.Name, m.DrainWork().Step)
 		}
+	}
+}
+
+func recoveryUnfinished(s *Subject) {
+	var record struct{ Old api.Ref }
+	if json.Unmarshal([]byte(s.Annotations[api.PluginPrefix+inspect.LostMemo]), &record) == nil {
+		s.Report(s.Object(), render.Plugin(s.Namespace, "replace", "node", record.Old.Name, "--lost"),
+			"the lost node %s is not fully replaced, so its data has a copy less; that goes on only while the command runs", record.Old.Name)
 	}
 }
 

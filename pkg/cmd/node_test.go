@@ -276,6 +276,25 @@ func TestDrainStopsWhenPreparedAndCancelsOnlyBefore(t *testing.T) {
 	unchanged(t, st, 3, map[string]string{"drain node " + nodeA + " --cancel": "no way back", "add node x --zone=z --data=1Gi": "locks the cluster"})
 }
 
+func TestWhatSomeoneUndoesIsNotRepeated(t *testing.T) {
+	for says, undo := range map[string]struct {
+		scenario
+		kind, name, patch string
+	}{
+		"withdrawn by someone else":          {drainScenario, nodeKind, nodeA, `metadata: {annotations: null}`},
+		"has set spec.storage.replicas to 3": {scaleUpScenario, "GarageCluster", "garage", `spec: {storage: {replicas: 3}}`},
+	} {
+		t.Run(says, func(t *testing.T) {
+			t.Parallel()
+			st, args := undo.load(t)
+			command := start(t, st.Kubeconfig, "", args...)
+			await(t, &command.stderr, "waiting for the operator")
+			st.Patch(undo.kind, undo.name, undo.patch)
+			(<-command.done).exits(1, says)
+		})
+	}
+}
+
 func TestAddNodePrintsManifests(t *testing.T) {
 	t.Parallel()
 	st := testenv.Load(t, "manual")

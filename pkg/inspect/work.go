@@ -15,6 +15,9 @@ import (
 // SuspendReason is the annotation in which the user says why an object is suspended.
 const SuspendReason = api.PluginPrefix + "suspend-reason"
 
+// LostMemo, after api.PluginPrefix, is the annotation that a cluster has while a lost node is replaced.
+const LostMemo = "lost"
+
 // WorkKind is a kind of work in progress.
 type WorkKind string
 

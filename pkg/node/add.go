@@ -22,6 +22,7 @@ type Add struct {
 
 	// Manifest is the node that Next last judged.
 	Manifest *Manifest
+	created  once
 }
 
 // Needs implements procedure.Procedure.
@@ -29,7 +30,7 @@ func (p *Add) Needs() procedure.Needs {
 	return procedure.Needs{
 		Namespace: p.Namespace,
 		Reads:     inspect.Workloads(),
-		Follow:    func(*inspect.Snapshot) []inspect.Query { return roomQueries() },
+		Follow:    roomFor(p.Namespace, p.Name),
 		Live: func(s *inspect.Snapshot) *inspect.Cluster {
 			if c, _, err := p.find(s); err == nil && c.Member(p.Name) == nil {
 				return c
@@ -61,7 +62,11 @@ func (p *Add) Next(s *inspect.Snapshot) procedure.Move {
 	if err != nil {
 		return procedure.Invalid(err)
 	}
-	if existing := inspect.Nodes.Get(s, p.Namespace, p.Name); existing != nil {
+	existing := inspect.Nodes.Get(s, p.Namespace, p.Name)
+	if p.created.undone(existing != nil) {
+		return procedure.Fail(p.Name + " was deleted by someone else")
+	}
+	if existing != nil {
 		if differs := difference(existing, p.Manifest.spec); differs != "" {
 			return procedure.Refuse(p.Name+" cannot be added", inspect.Obstaclef("choose another name", "a GarageNode of that name exists, and %s", differs))
 		}

@@ -21,7 +21,8 @@ type Drain struct {
 	Cancel bool
 
 	departure
-	weight weight
+	weight    weight
+	requested once
 }
 
 // Needs implements procedure.Procedure.
@@ -52,6 +53,8 @@ func (p *Drain) Next(s *inspect.Snapshot) procedure.Move {
 		return *end
 	case p.Cancel:
 		return cancelDrain(m)
+	case p.requested.undone(departing(m)):
+		return withdrawn(m)
 	}
 	if found := unfitForDrain(m); len(found) > 0 {
 		return procedure.Refuse(m.Name+" cannot be drained", found...)
@@ -61,6 +64,10 @@ func (p *Drain) Next(s *inspect.Snapshot) procedure.Move {
 	}
 	plan := retirement(&procedure.Plan{}, m, p.Delete).GitEdit(m.Node, "remove the GarageNode "+m.Name+" once it is deleted")
 	return p.weight.retire(plan, m, p.Delete, render.Plugin(p.Namespace, "add", "node", "NAME", "--like", m.Name))
+}
+
+func withdrawn(m *inspect.Member) procedure.Move {
+	return procedure.Fail("the drain of " + m.Name + " was withdrawn by someone else")
 }
 
 func departing(m *inspect.Member) bool { return m.Draining() || api.Deleting(m.Node) }

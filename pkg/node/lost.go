@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	lostMemo procedure.Memo[lostRecord] = "lost"
+	lostMemo procedure.Memo[lostRecord] = inspect.LostMemo
 	// recheckGarage is how often a wait asks Garage, which has no watch.
 	recheckGarage = 5 * time.Second
 )
@@ -51,7 +51,7 @@ func (p *Lost) Needs() procedure.Needs {
 	return procedure.Needs{
 		Namespace: p.Namespace,
 		Reads:     append(inspect.Workloads(), inspect.StatefulSets.Collection),
-		Follow:    func(*inspect.Snapshot) []inspect.Query { return roomQueries() },
+		Follow:    roomFor(p.Namespace, p.manualSuccessor()),
 		Live: func(s *inspect.Snapshot) *inspect.Cluster {
 			c, _, _ := p.recall(s)
 			return c
@@ -61,6 +61,8 @@ func (p *Lost) Needs() procedure.Needs {
 			procedure.May(inspect.Clusters.Resource, "patch"), procedure.May(inspect.Claims.Resource, "delete")),
 	}
 }
+
+func (p *Lost) manualSuccessor() string { return cmp.Or(p.New, p.Old+"-new") }
 
 // probe asks how far the copying is, once the old node has gone.
 func (p *Lost) probe(ctx context.Context, c *inspect.Cluster, garage *admin.Client) error {
@@ -94,7 +96,7 @@ func (p *Lost) recall(s *inspect.Snapshot) (*inspect.Cluster, *lostRecord, error
 // Next implements procedure.Procedure.
 func (p *Lost) Next(s *inspect.Snapshot) procedure.Move {
 	c, record, err := p.recall(s)
-	switch successor, _ := Find(s, p.Namespace, cmp.Or(p.New, p.Old+"-new")); {
+	switch successor, _ := Find(s, p.Namespace, p.manualSuccessor()); {
 	case c == nil && successor != nil && len(leftClaims(successor.Cluster, p.Old)) > 0:
 		return replaced(Identity{Name: p.Old}, successor)
 	case err != nil:
@@ -120,7 +122,10 @@ func (r *lostRecord) plan(c *inspect.Cluster) *procedure.Plan {
 		if r.Generated {
 			plan.OneWay("Delete %s and its claims; the cluster then creates %s on new volumes", old.Name, r.New)
 		} else {
-			plan.Step("Create %s on new volumes", r.New).OneWay("Delete %s; %s", old.Name, claimsFate(c, api.TierStorage))
+			if c.Member(r.New) == nil {
+				plan.Step("Create %s on new volumes", r.New)
+			}
+			plan.OneWay("Delete %s; %s", old.Name, claimsFate(c, api.TierStorage))
 			plan.GitEdit(m.Node, replacementEdit(old.Name, r.New))
 		}
 		plan.Note("%s is %s.", old.Name, whyLost(m))
@@ -145,9 +150,9 @@ func (p *Lost) start(old *inspect.Member) procedure.Move {
 	if found := unfitForLoss(old); len(found) > 0 {
 		return procedure.Refuse(refusal, found...)
 	}
-	record := &lostRecord{Old: predecessor{Identity{old.Name, old.ID()}, old.Node.UID}, New: cmp.Or(p.New, old.Name+"-new"),
+	record := &lostRecord{Old: predecessor{Identity{old.Name, old.ID()}, old.Node.UID}, New: p.manualSuccessor(),
 		Generated: old.Backing() == inspect.Auto, Since: c.Snapshot.Now.UTC().Truncate(time.Second)}
-	found := lossObstacles(old)
+	found := lossObstacles(old, record.New)
 	if record.Generated {
 		if record.New = slot(old); p.New != "" || !reflect.ValueOf(p.Template).IsZero() {
 			return procedure.Invalid(fmt.Errorf("the cluster generates the replacement of %s, so it takes no name and no flags that describe it", p.Old))
@@ -156,7 +161,7 @@ func (p *Lost) start(old *inspect.Member) procedure.Move {
 			found = append(found, leftoverObstacles(c, record.New, generatedStorage(c))...)
 		}
 		found = append(found, supplyObstacles(c, record.New, generatedStorage(c), "create that storage class")...)
-	} else {
+	} else if !awaitsRole(c.Member(record.New)) {
 		manifest, err := p.manifest(c, record.New, old)
 		if err != nil {
 			return procedure.Invalid(err)

@@ -46,7 +46,7 @@ func whyLost(m *inspect.Member) string {
 
 // lossObstacles demands proof that this identity is down and that every other one is up. No flag
 // stands in for that proof, because the recovery itself needs Garage to answer.
-func lossObstacles(m *inspect.Member) (found obstacles) {
+func lossObstacles(m *inspect.Member, successor string) (found obstacles) {
 	c, live := m.Cluster, m.Cluster.Live()
 	found = c.Busy()
 	if other, _ := lostMemo.Read(c); other != nil {
@@ -57,7 +57,11 @@ func lossObstacles(m *inspect.Member) (found obstacles) {
 	}
 	for _, other := range c.Members {
 		switch a := other.Assess(); {
-		case other == m:
+		case other == m, other.Name == successor && awaitsRole(other):
+		case awaitsRole(other):
+			found.add(m.Command("replace", other.Name, "--lost"), "%s is waiting to join, and can take the lost node's place", other.Name)
+		case a.State != inspect.Up && !other.Stores():
+			found.add(other.Look(), "%s is %s, and no node can join until it is back: %s", other.Name, a.State, a.Why)
 		case a.State != inspect.Up:
 			found.add(other.Look(), "%s is %s too, and may hold the last copy of some data: %s", other.Name, a.State, a.Why)
 		case other.Node != nil && other.Node.Spec.Maintenance.Suspended:
@@ -86,6 +90,11 @@ func lossObstacles(m *inspect.Member) (found obstacles) {
 		found.add(c.Command("layout", "skip-dead-nodes"), "an earlier layout change has not settled, and may be waiting for the dead node")
 	}
 	return found
+}
+
+// awaitsRole reports whether someone has already created a storage node that has yet to join.
+func awaitsRole(m *inspect.Member) bool {
+	return m != nil && m.Backing() == inspect.Manual && m.Stores() && !departing(m) && !m.HoldsRole() && m.Assess().State == inspect.Joining
 }
 
 // othersDown names the roles that Garage cannot reach, apart from the lost one and its successor's.

@@ -169,8 +169,8 @@ func TestLostNodeAgainstGarage(t *testing.T) {
 	if c, _ := s.next(); c.Live().Layout.Staged() || c.Member(dead).Draining() {
 		t.Fatal("the first steps were not taken back")
 	}
-	delete(s.objects, "GarageNode/"+heir)
 
+	// This time the replacement already exists.
 	s.stop(2)
 	s.until(func(c *inspect.Cluster, move procedure.Move) bool {
 		if move.State != procedure.StateAct && move.State != procedure.StateWait && move.State != procedure.StateDone {

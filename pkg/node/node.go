@@ -34,6 +34,15 @@ func (o *obstacles) add(remedy, format string, args ...any) {
 	*o = append(*o, inspect.Obstaclef(remedy, format, args...))
 }
 
+// once tells a request that has yet to be made from one that someone else has taken back.
+type once bool
+
+// undone records whether the request is in place, and reports whether it was and no longer is.
+func (o *once) undone(inPlace bool) bool {
+	*o = *o || once(inPlace)
+	return bool(*o) && !inPlace
+}
+
 // Identity is a node and its Garage ID.
 type Identity struct {
 	Name string `json:"name"`

@@ -27,7 +27,8 @@ type Replace struct {
 	Namespace, Old, New string
 	Template
 
-	weight weight
+	weight             weight
+	created, requested once
 }
 
 // Needs implements procedure.Procedure.
@@ -35,7 +36,7 @@ func (p *Replace) Needs() procedure.Needs {
 	return procedure.Needs{
 		Namespace: p.Namespace,
 		Reads:     inspect.Workloads(),
-		Follow:    func(*inspect.Snapshot) []inspect.Query { return roomQueries() },
+		Follow:    roomFor(p.Namespace, p.New),
 		Live: func(s *inspect.Snapshot) *inspect.Cluster {
 			if old, err := Find(s, p.Namespace, p.Old); err == nil && !departing(old) {
 				return old.Cluster
@@ -74,6 +75,10 @@ func (p *Replace) Next(s *inspect.Snapshot) procedure.Move {
 		return replaced(Identity{Name: p.Old}, successor)
 	case err != nil:
 		return procedure.Invalid(err)
+	case p.created.undone(successor != nil):
+		return procedure.Fail(p.New + " was deleted by someone else")
+	case p.requested.undone(departing(old)):
+		return withdrawn(old)
 	}
 	if found := unfitForDrain(old); len(found) > 0 {
 		if old.Backing() == inspect.Auto && len(unfitForCycle(old)) > 0 {

@@ -22,7 +22,8 @@ type Scale struct {
 	// Replicas is the wanted size of api.TierStorage, api.TierGateway or both.
 	Replicas map[string]int
 
-	weight weight
+	weight  weight
+	written [2]once
 }
 
 // Needs implements procedure.Procedure.
@@ -30,17 +31,24 @@ func (p *Scale) Needs() procedure.Needs {
 	return procedure.Needs{
 		Namespace: p.Namespace,
 		Reads:     inspect.Workloads(),
-		Follow:    func(*inspect.Snapshot) []inspect.Query { return roomQueries() },
-		Live: func(s *inspect.Snapshot) *inspect.Cluster {
-			c, err := s.Select(p.Namespace, p.Cluster)
-			if err != nil || !slices.ContainsFunc(p.resizes(c), resize.unwritten) {
+		Follow: func(s *inspect.Snapshot) []inspect.Query {
+			if p.unscaled(s) == nil {
 				return nil
 			}
-			return c
+			return roomQueries()
 		},
+		Live:   p.unscaled,
 		Probe:  p.weight.probe,
 		Rights: procedure.May(inspect.Clusters.Resource, "patch"),
 	}
+}
+
+// unscaled returns the cluster while its spec has yet to be changed.
+func (p *Scale) unscaled(s *inspect.Snapshot) *inspect.Cluster {
+	if c, err := s.Select(p.Namespace, p.Cluster); err == nil && slices.ContainsFunc(p.resizes(c), resize.unwritten) {
+		return c
+	}
+	return nil
 }
 
 // resize is the way from the members that a tier has to those it should have.
@@ -124,8 +132,10 @@ func (p *Scale) Next(s *inspect.Snapshot) procedure.Move {
 	plan := &procedure.Plan{}
 	var wait *procedure.Move
 	var write []procedure.Write
-	for _, r := range resizes {
+	for i, r := range resizes {
 		switch {
+		case p.written[i].undone(!r.unwritten()):
+			return procedure.Fail(fmt.Sprintf("%s has set spec.%s.replicas to %d", cmp.Or(inspect.GitOps(c), "someone else"), r.tier, replicas(c, r.tier)))
 		case r.unwritten():
 			r.plan(plan)
 			if wait == nil {

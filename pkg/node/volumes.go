@@ -19,6 +19,16 @@ func roomQueries() []inspect.Query {
 	return inspect.ListAll("", inspect.Hosts.Collection, inspect.StorageClasses.Collection, inspect.Volumes.Collection)
 }
 
+// roomFor makes those reads until the node exists.
+func roomFor(namespace, name string) func(*inspect.Snapshot) []inspect.Query {
+	return func(s *inspect.Snapshot) []inspect.Query {
+		if inspect.Nodes.Get(s, namespace, name) != nil {
+			return nil
+		}
+		return roomQueries()
+	}
+}
+
 func noteUnknownClasses(plan *procedure.Plan, s *inspect.Snapshot) {
 	if len(inspect.StorageClasses.All(s)) == 0 {
 		plan.Note("No storage classes are listed, so they were not checked. A node whose claim cannot bind stalls the operator for the whole cluster.")

@@ -242,6 +242,10 @@
   trips: {GarageNode/garage-storage-0: {metadata: {annotations: {garage.rajsingh.info/acknowledge-lost-source: $0}}}}
   says: declared lost
   misses: {GarageNode/garage-storage-0: {metadata: {annotations: {garage.rajsingh.info/acknowledge-lost-source: null, garage.rajsingh.info/drain: "true"}}}}
+- id: recovery-unfinished
+  trips: {GarageCluster/garage: {metadata: {annotations: {kubectl-garage/lost: '{"old":{"name":"garage-storage-1"}}'}}}}
+  says: garage-storage-1 is not fully replaced
+  misses: {GarageCluster/garage: {metadata: {annotations: {kubectl-garage/lost: null}}}}
 - {id: cluster-suspended, trips: {GarageCluster/garage: &suspended {spec: {maintenance: {suspended: true}}}}, says: is suspended, misses: {GarageCluster/garage: &resumed {spec: {maintenance: {suspended: false}}}}}
 - {id: node-suspended, trips: {GarageNode/garage-storage-1: *suspended}, says: garage-storage-1 is suspended, misses: {GarageNode/garage-storage-1: *resumed}}
 - id: request-armed
