@@ -59,6 +59,9 @@ cannot tell, so it can guard a kubectl drain.`,
 				return err
 			}
 		}
+		if len(scenario.Remove) > 0 && len(inspect.Stores(clusters)) == 1 {
+			r.liveWith.Probe = inspect.Weigh(&scenario.Stored)
+		}
 		r.askGarage(cmd.Context(), scenario.Concerns(clusters))
 		result, err := whatif.Ask(s, clusters, scenario)
 		if err == nil {

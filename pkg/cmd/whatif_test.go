@@ -22,6 +22,7 @@ func TestWhatIf(t *testing.T) {
 		{"healthy", "--down host=worker-c", 0, "no gateway stays up"},
 		{"healthy", "--down zone=lab", 1, "reads and writes fail"},
 		{"healthy", "--add lab:10Gi --down node=garage-storage-0 --down node=garage-storage-1", 1, "may fail"},
+		{"healthy", "--down host=worker-c", 0, "creating or listing buckets"},
 		{"edge", "--down node=garage-storage-0", 0, "edge-gateway-0"},
 		{"edge", "handle --down host=worker-a", 1, "storage/garage"},
 		{"pod-down", "--down node=garage-storage-0", 1, "already down"},

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 )
 
@@ -18,13 +20,17 @@ type OperatorSettings struct {
 	Domain string
 }
 
-// OperatorSettings reads the command line and the environment of the operator's Pod.
+// OperatorSettings are those of the operator's Pod, a ready one if there is any.
 func (s *Snapshot) OperatorSettings() (OperatorSettings, error) {
 	pods := s.Operator().Pods
 	if len(pods) == 0 {
 		return OperatorSettings{}, cmp.Or(s.Unread(OperatorPods.Collection), errors.New("the operator has no Pod"))
 	}
-	pod := pods[max(0, slices.IndexFunc(pods, PodReady))]
+	return SettingsOf(pods[max(0, slices.IndexFunc(pods, PodReady))]), nil
+}
+
+// SettingsOf reads the command line and the environment of one of the operator's Pods.
+func SettingsOf(pod *corev1.Pod) OperatorSettings {
 	manager := container(pod, api.OperatorContainer)
 	env := map[string]string{}
 	for _, e := range manager.Env {
@@ -45,5 +51,5 @@ func (s *Snapshot) OperatorSettings() (OperatorSettings, error) {
 		LeaderElection: flags["leader-elect"] != "false",
 		Namespaces:     strings.Fields(strings.ReplaceAll(cmp.Or(flags["watch-namespaces"], env["WATCH_NAMESPACE"]), ",", " ")),
 		Domain:         cmp.Or(flags["cluster-domain"], env["CLUSTER_DOMAIN"], "cluster.local"),
-	}, nil
+	}
 }

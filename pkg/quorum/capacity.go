@@ -1,9 +1,6 @@
 package quorum
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // UsableCapacity is how many bytes of objects the layout holds, or zero if Validate refuses it.
 // It is below the sum of capacities over the factor whenever nodes or zones are uneven.
@@ -69,15 +66,20 @@ func (l Layout) DataAtMost() (bytes int64, known bool) {
 	return bytes, known
 }
 
-// FitsOwnData is Fits for as much data as the disks show. Where each of them is far larger than its
-// node's capacity they also hold other things, so that a lack of room is not certain.
-func (l Layout) FitsOwnData(after Layout) (answer Answer, short []string) {
+// FitsOwnData is Fits for the store's own data, whose size it also returns. That is the lesser of
+// what the disks show, which overstates where they hold other things too, and of measured, the sum
+// of the buckets, which overstates where objects compress and is nil when it is not known.
+func (l Layout) FitsOwnData(after Layout, measured *int64) (answer Answer, short []string, data int64) {
 	data, known := l.DataAtMost()
-	dedicated := slices.ContainsFunc(l.Storage(), func(r Role) bool { return r.Disk != nil && r.Disk.Total/2 <= r.Capacity })
-	if answer, short = l.Fits(after, data); !known || (len(short) > 0 && !dedicated) {
-		return Unknown, nil
+	if measured != nil && (!known || *measured < data) {
+		data, known = *measured, true
 	}
-	return answer, short
+	// Disks that hold more than the whole layout declares are shared, so a lack of room is not certain.
+	shared := measured == nil && data > l.UsableCapacity()
+	if answer, short = l.Fits(after, data); !known || (len(short) > 0 && shared) {
+		return Unknown, nil, data
+	}
+	return answer, short, data
 }
 
 // Fits says whether every node has room for its share of data bytes (one copy of the store) once

@@ -105,13 +105,16 @@ func TestFits(t *testing.T) {
 	if got, short := l.Fits(l.Without("a4"), data); got != No || !slices.Equal(short, []string{"a2"}) {
 		t.Errorf("one byte short: got %s, %v", got, short)
 	}
-	if got, _ := l.FitsOwnData(l.Without("a4")); got != No {
+	if got, _, _ := l.FitsOwnData(l.Without("a4"), nil); got != No {
 		t.Errorf("one byte short of its own data: got %s", got)
 	}
 	for i := range l.Roles {
 		l.Roles[i].Disk.Total = 100 * gib
 	}
-	if got, _ := l.FitsOwnData(l.Without("a4")); got != Unknown {
+	if got, _, _ := l.FitsOwnData(l.Without("a4"), nil); got != Unknown {
 		t.Errorf("on shared filesystems: got %s", got)
+	}
+	if got, _, _ := l.FitsOwnData(l.Without("a4"), new(int64(gib))); got != Yes {
+		t.Errorf("on shared filesystems, with little in the buckets: got %s", got)
 	}
 }

@@ -160,15 +160,9 @@ func operatorPods(s *inspect.Snapshot) (pods []Pod) {
 			if container.Name != api.OperatorContainer || api.Deleting(pod) || inspect.PodEnded(pod) {
 				continue
 			}
-			watches := flagValue(container.Args, "watch-namespaces")
-			for _, env := range container.Env {
-				if env.Name == "WATCH_NAMESPACE" {
-					watches = cmp.Or(watches, env.Value)
-				}
-			}
+			settings := inspect.SettingsOf(pod)
 			pods = append(pods, Pod{Namespace: pod.Namespace, Name: pod.Name, Image: container.Image, Release: taggedRelease(container.Image),
-				Ready: inspect.PodReady(pod), Webhooks: flagValue(container.Args, "webhook-cert-path") != "",
-				Watches: strings.Fields(strings.ReplaceAll(watches, ",", " "))})
+				Ready: inspect.PodReady(pod), Webhooks: settings.Webhooks, Watches: settings.Namespaces})
 		}
 	}
 	return pods
@@ -179,17 +173,6 @@ func taggedRelease(image string) string { return releaseName(inspect.ImageTag(im
 func releaseName(text string) string {
 	if release, known := ParseRelease(text); known {
 		return "v" + release.String()
-	}
-	return ""
-}
-
-func flagValue(args []string, name string) string {
-	for i, arg := range args {
-		if flag, value, joined := strings.Cut(strings.TrimLeft(arg, "-"), "="); flag == name && joined {
-			return value
-		} else if flag == name && i+1 < len(args) {
-			return args[i+1]
-		}
 	}
 	return ""
 }

@@ -159,7 +159,7 @@ func (q *question) answer() Store {
 	store.Answer, store.Summary = worst(store.Reads, store.Writes), summary(store.Outcome, doubt)
 	if len(q.removed) > 0 {
 		var short []string
-		if store.Fits, short = q.before.FitsOwnData(q.after); store.Fits == quorum.No && store.Answer != quorum.No {
+		if store.Fits, short, _ = q.before.FitsOwnData(q.after, q.Stored); store.Fits == quorum.No && store.Answer != quorum.No {
 			for i, id := range short {
 				short[i] = q.Called(id)
 			}
@@ -223,6 +223,11 @@ func (q *question) addNotes(store Store, note func(string, ...any)) {
 	serving := func(r Role) bool { return r.Gateway && r.Fate == StaysUp }
 	if slices.ContainsFunc(store.Nodes, func(r Role) bool { return r.Gateway && r.Fate != AlreadyDown }) && !slices.ContainsFunc(store.Nodes, serving) && store.Answer == quorum.Yes {
 		note("no gateway stays up, so clients that use only the gateway Service are cut off")
+	}
+	// Garage keeps buckets and keys on every node, gateways too, and needs a majority of them all.
+	up := len(q.after.Without(slices.Concat(q.down, q.OutIDs())...).Roles)
+	if store.Answer == quorum.Yes && 2*up <= len(q.after.Roles) && q.after.Mode != quorum.Dangerous {
+		note("with %d of %d nodes up, objects are served, but creating or listing buckets and changing keys can fail", up, len(q.after.Roles))
 	}
 	if len(q.Down) > 0 && len(q.down) == 0 && q.blind() == nil {
 		note("no node of this store runs there")

@@ -29,6 +29,8 @@ type Target struct{ Kind, Name string }
 type Scenario struct {
 	Down, Remove []Target
 	Add          []quorum.Role
+	// Stored is the size of all the store's buckets, when Garage has told it.
+	Stored *int64
 }
 
 // Garage refuses a role smaller than this.
