@@ -111,8 +111,8 @@ func (s *set) addFile(path string, named bool, seen map[string]bool) error {
 	defer in.Close()
 	f := &File{Path: path, named: named}
 	// A pipe such as <(kustomize build) has no real path.
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		if f.real, err = filepath.Abs(real); err != nil || seen[f.real] {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		if f.real, err = filepath.Abs(target); err != nil || seen[f.real] {
 			return err
 		}
 		seen[f.real] = true

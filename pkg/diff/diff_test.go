@@ -94,6 +94,7 @@ func TestCompare(t *testing.T) {
 		{"-rpc_secret_file\nrpc_secret = \"\"", ``, `? rpc_secret`},
 		{"-rpc_secret_file\nrpc_secret = \"${RPC}\"", ``, `? rpc_secret`},
 		{`-rpc_secret_file`, ``, `? rpc_secret`},
+		{`-rpc_secret_file`, `-rpc_secret_file`, ``},
 		{`admin.admin_token_file = "/t"`, `admin.admin_token_file = "/t"`, ``},
 		{`admin.admin_token = "t"`, `admin.admin_token_file = "/t"`, `? admin.admin_token`},
 		{`s3_api.s3_region = "{{ .Region }}"`, `s3_api.s3_region = "{{ .Region }}"`, `? s3_api.s3_region`},

@@ -123,7 +123,7 @@ func (side Side) readCredential(key string) reading {
 		return reading{shown: text.show(nil)}
 	}
 	if !found {
-		secret.Err = errors.New("it is not set, so Garage takes it from its environment")
+		secret = Secret{Source: "from the environment", Err: errors.New("it is not set, so Garage takes it from its environment")}
 	}
 	r := reading{source: secret.Source, doubt: secret.Err, shown: "unknown"}
 	if r.doubt != nil {

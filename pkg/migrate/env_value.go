@@ -106,7 +106,7 @@ type slice struct {
 func slicesOf(c *inspect.Cluster, source corev1.EnvFromSource) ([]slice, error) {
 	store, optional := nodeconfig.StoreOf(source)
 	data, err := store.Data(c)
-	if err != nil && !(optional && errors.Is(err, nodeconfig.ErrAbsent)) {
+	if err != nil && (!optional || !errors.Is(err, nodeconfig.ErrAbsent)) {
 		return nil, err
 	}
 	var all []slice

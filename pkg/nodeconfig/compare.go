@@ -148,7 +148,7 @@ func (r *Report) add(comparison Comparison) {
 	}
 	for i, earlier := range r.Comparisons {
 		if earlier.Legacy == comparison.Legacy && reflect.DeepEqual(earlier.Result, comparison.Result) {
-			r.Comparisons[i].Nodes = append(earlier.Nodes, comparison.Nodes...)
+			r.Comparisons[i].Nodes = append(r.Comparisons[i].Nodes, comparison.Nodes...)
 			return
 		}
 	}

@@ -49,7 +49,9 @@ var ErrAbsent = errors.New("does not exist")
 // Data returns the store's entries.
 func (store Store) Data(c *inspect.Cluster) (map[string][]byte, error) {
 	data := map[string][]byte{}
-	secret, configMap, err := (*corev1.Secret)(nil), (*corev1.ConfigMap)(nil), error(nil)
+	var secret *corev1.Secret
+	var configMap *corev1.ConfigMap
+	var err error
 	if store.Collection == inspect.Secrets.Collection {
 		secret, err = inspect.Secrets.Fetch(c.Snapshot, c.Namespace, store.Name)
 	} else {
@@ -159,7 +161,7 @@ func Variable(c *inspect.Cluster, pod *corev1.Pod, name string) (value diff.Secr
 		}
 		store, optional := StoreOf(source)
 		data, err := store.Data(c)
-		if _, found := data[key]; found || err != nil && !(optional && errors.Is(err, ErrAbsent)) {
+		if _, found := data[key]; found || err != nil && (!optional || !errors.Is(err, ErrAbsent)) {
 			return store.entry(c, key), true
 		}
 	}
