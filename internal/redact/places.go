@@ -54,7 +54,7 @@ func (r *Redactor) Object(value any) any {
 // isIdentifierField knows the fields of names, IDs and digests, in Kubernetes objects and in Garage's answers.
 func isIdentifierField(field string) bool {
 	switch field {
-	case "name", "namespace", "secretName", "key", "id", "tokenDigest", "volumeHandle":
+	case "name", "namespace", "secretName", "key", "id", "tokenDigest", "volumeHandle", "rpcFingerprint":
 		return true
 	}
 	return strings.HasSuffix(field, "Id") || strings.HasSuffix(field, "Ids") || field == "managedBucketGrants" ||
@@ -121,8 +121,8 @@ func (v visitor) object(field string, object map[string]any) map[string]any {
 			out[key] = mapText(entries, v.secret)
 		case isMap && key == "data" && kind == "ConfigMap":
 			out[key] = mapText(entries, v.configEntry)
-		case key == "fieldsV1":
-			out[key] = value // field names only
+		case key == "fieldsV1" || key == "openAPIV3Schema" || key == "caBundle":
+			out[key] = value // field names, and public certificates
 		default:
 			out[key] = v.walk(key, value)
 		}

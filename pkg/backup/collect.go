@@ -14,6 +14,7 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/kube"
+	"github.com/kubectl-garage/kubectl-garage/pkg/upgrade"
 )
 
 // Up to this many namespaces are listed one by one, which needs no rights beyond them.
@@ -36,6 +37,8 @@ type head struct {
 		Name      string `json:"name"`
 		Namespace string `json:"namespace"`
 	} `json:"involvedObject"`
+
+	raw []byte
 }
 
 func (h *head) ref() api.Ref { return api.Ref{Namespace: h.Metadata.Namespace, Name: h.Metadata.Name} }
@@ -99,7 +102,9 @@ func (c *collector) collect(ctx context.Context, clusters []*inspect.Cluster, ga
 		return c.collectWorkloads(ctx, home)
 	}, func(ctx context.Context) error {
 		return c.collectDependants(ctx, home, garageKinds)
-	}, c.collectSurroundings)
+	}, func(ctx context.Context) error {
+		return c.collectSurroundings(ctx, garageKinds)
+	})
 	if err != nil {
 		return err
 	}
@@ -150,10 +155,19 @@ func (c *collector) collectOperator(ctx context.Context) error {
 	return c.lister(inspect.OperatorLeases.List("").Target(), nil, optional, nil)(ctx)
 }
 
-func (c *collector) collectSurroundings(ctx context.Context) error {
-	return together(ctx,
+// collectSurroundings reads what no restore needs, but doctor and upgrade check do.
+func (c *collector) collectSurroundings(ctx context.Context, garageKinds []kube.Resource) error {
+	steps := []func(context.Context) error{
 		c.lister(inspect.Hosts.List("").Target(), nil, optional, nil),
-		c.lister(inspect.StorageClasses.List("").Target(), nil, optional, nil))
+		c.lister(inspect.StorageClasses.List("").Target(), nil, optional, nil),
+		c.lister(upgrade.Admissions.List("").Target(), nil, optional, func(h *head) bool { return bytes.Contains(h.raw, []byte(api.Group)) }),
+	}
+	for _, r := range garageKinds {
+		definition := upgrade.CRDs.List("").Target()
+		definition.Fields = "metadata.name=" + r.String()
+		steps = append(steps, c.lister(definition, nil, optional, nil))
+	}
+	return together(ctx, steps...)
 }
 
 // collectDependants looks in every namespace, because buckets and keys may live in any.

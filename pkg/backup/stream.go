@@ -62,7 +62,7 @@ func (c *collector) list(ctx context.Context, t kube.Target, in []string, keep f
 
 // offer passes an object on if the filter keeps it, and notes what it names.
 func (c *collector) offer(r kube.Resource, raw []byte, out list, keep func(*head) bool) error {
-	var h head
+	h := head{raw: raw}
 	if err := json.Unmarshal(raw, &h, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); err != nil {
 		return fmt.Errorf("%s is unreadable: %w", r.Object(h.Metadata.Name), err)
 	}

@@ -290,7 +290,7 @@ func (s *Summary) Text(p *render.Printer) {
 	}
 	p.Item(render.Good("Wrote"), fmt.Sprintf("%s (%s, %s): %s", s.File, render.Bytes(s.Bytes), protection, render.Names(s.Clusters)))
 	var counts []string
-	for _, kind := range []struct{ kind, noun string }{{api.KindNode, "node"}, {api.KindBucket, "bucket"}, {api.KindKey, "key"},
+	for _, kind := range []struct{ kind, noun string }{{api.KindNode, api.KindNode}, {api.KindBucket, "bucket"}, {api.KindKey, "key"},
 		{inspect.Secrets.Kind, "Secret"}, {inspect.Claims.Kind, "claim"}, {inspect.Volumes.Kind, "volume"}, {Events.Kind, "Event"}} {
 		if count, read := s.Objects[kind.kind]; read {
 			counts = append(counts, render.Count(count, kind.noun))

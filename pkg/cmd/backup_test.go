@@ -282,3 +282,14 @@ func TestBackupToComesBeforeTheFirstWrite(t *testing.T) {
 	rpcScenario.play(t, st, start(t, st.Kubeconfig, "", args...)).exits(0, "Wrote "+path+".1")
 	rpcMigrated(t, st)
 }
+
+func TestVerifyKnowsTheRPCSecretOfAnOperatorThatPinsNone(t *testing.T) {
+	t.Parallel()
+	st := testenv.Load(t, "healthy")
+	st.Patch("GarageCluster", "garage", `metadata: {annotations: {`+api.AnnotationRPCFingerprint+`: null}}`)
+	path := backUp(t, st, "--without-secrets")
+	run(t, st.Kubeconfig, "verify", path).exits(0, "1 RPC secret")
+	run(t, "", "upgrade", "check", "--from", path).lacks("the file has no customresourcedefinitions")
+	st.Patch("GarageCluster", "garage", `spec: {storage: {env: [{name: GARAGE_RPC_SECRET, value: `+strings.Repeat("ab", 32)+`}]}}`)
+	run(t, st.Kubeconfig, "verify", path).exits(1, "the fingerprint of its RPC secret was").lacks("abababab")
+}
