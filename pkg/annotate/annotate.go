@@ -29,9 +29,10 @@ func (r *Request) Generic() bool { return r.Command == genericCommand+r.Name }
 const genericCommand = "annotate "
 
 // Withdrawable reports whether removing the annotation is all it takes to call the request off.
-// A change of factor has already edited the spec, and work has its own point of no return.
+// A change of factor has already edited the spec, and work leaves things half done, except for a
+// site's drain that has yet to begin.
 func (r *Request) Withdrawable() bool {
-	return r.Generic() || (r.Life != Work && r.Key != PurgeClusterLayout)
+	return (r.Life != Work && r.Key != PurgeClusterLayout) || (r.Key == Drain && r.Kind == KindCluster)
 }
 
 // Life says what an annotation's presence means.

@@ -99,7 +99,7 @@ var catalogue = sync.OnceValue(func() []*Request {
 		},
 		{
 			Key: Drain, Kind: KindCluster, Value: onlyTrue(), Life: Work, Dangerous: true,
-			Effect: "moves all data off this site, so that it can be deleted",
+			Command: "drain cluster", Effect: "moves all data off this site, so that it can be deleted",
 		},
 		{
 			Key: Drain, Kind: KindNode, Value: onlyTrue(), Life: Work, Dangerous: true,

@@ -48,11 +48,12 @@ armed can be withdrawn.`,
 		case *withdraw:
 			return c.run(cmd.Context(), &request.Withdraw{Target: target, Request: found})
 		}
-		p, err := request.Generic(target, found, text)
-		if err != nil {
+		// Whatever its value, a request that has its own command is refused in favour of that.
+		value, err := found.Normalize(text)
+		if err != nil && found.Generic() {
 			return err
 		}
-		return c.run(cmd.Context(), p)
+		return c.run(cmd.Context(), &request.Set{Target: target, Request: found, Value: value})
 	}
 	return cmd
 }

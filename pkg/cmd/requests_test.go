@@ -107,7 +107,7 @@ var _ = register(repairScenario, scenario{
 		}
 	},
 }, scenario{
-	name: "annotate drain", recording: "healthy", args: []string{"annotate", "drain", "--confirm=garage", "--without-live-checks"}, says: []string{"safe to delete", "every GarageBucket"},
+	name: "drain cluster", recording: "healthy", args: []string{"drain", "cluster", "--confirm=garage", "--without-live-checks"}, says: []string{"safe to delete", "every GarageBucket"},
 	prepare: func(_ *testing.T, st *testenv.State) {
 		st.Patch(api.KindCluster, "garage", `spec: {deletionPolicy: Drain, layoutManagement: {drain: {unverifiedPeersPolicy: AssumeConsistent}},
   remoteClusters: [{name: b, zone: b, connection: {adminApiEndpoint: "http://b.example"}}]}`)
@@ -182,7 +182,8 @@ func TestRequestsThatWouldNotRunNowAreRefused(t *testing.T) {
 			{"annotate drain garage-storage-0", 3, "kubectl garage drain node"},
 			{"annotate drain garage-storage-0 --withdraw", 3, "kubectl garage drain node"},
 			{"annotate purge-cluster-layout --withdraw", 3, "migrate replication-factor"},
-			{"annotate drain --without-live-checks", 3, "add storage on another site first"},
+			{"annotate drain", 3, "kubectl garage drain cluster"},
+			{"drain cluster --without-live-checks", 3, "add storage on another site first"},
 			{"annotate force-layout-apply", 3, "gateway-only"},
 			{"annotate force-layout-apply=false", 2, "--withdraw"},
 			{"annotate force-delete-unrevoked-operator-tokens", 3, "--confirm=garage"},

@@ -40,7 +40,9 @@ func restoreOperator(_ *testing.T, st *testenv.State) {
 		return `phase: Ready, connected: true, inLayout: true, observedGeneration: 9, nodeId: "` + textAt(n, "spec.nodeId") +
 			`", observedPodUid: ` + string(st.Get("Pod", n.GetName()+"-0").GetUID())
 	})
-	fresh("GarageCluster", func(*unstructured.Unstructured) string { return `phase: Running, replicas: 4, selector: a=b, layoutHistory: {currentVersion: 4}` })
+	fresh("GarageCluster", func(*unstructured.Unstructured) string {
+		return `phase: Running, replicas: 4, selector: a=b, layoutHistory: {currentVersion: 4}`
+	})
 	fresh("GarageBucket", func(b *unstructured.Unstructured) string {
 		return `phase: Ready, bucketId: "` + cmp.Or(textAt(b, "spec.bucketId"), "new") + `"`
 	})

@@ -33,6 +33,14 @@ func (t Target) object(s *inspect.Snapshot, request *annotate.Request) (metav1.O
 	return bucket, err
 }
 
+// meant is the node's request of that name when the target names a node: clusters and nodes both take a drain.
+func (t Target) meant(s *inspect.Snapshot, request *annotate.Request) *annotate.Request {
+	if inspect.Nodes.Get(s, t.Namespace, t.Name) != nil {
+		return cmp.Or(annotate.Find(annotate.KindNode, request.Name), request)
+	}
+	return request
+}
+
 func collectionOf(request *annotate.Request) *inspect.Collection {
 	if request.Kind == annotate.KindBucket {
 		return inspect.Buckets.Collection

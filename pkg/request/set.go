@@ -13,19 +13,7 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
 )
 
-// Generic returns the procedure behind annotate NAME=VALUE. A request with a command of its own is refused.
-func Generic(target Target, request *annotate.Request, text string) (procedure.Procedure, error) {
-	value, err := request.Normalize(text)
-	switch {
-	case err != nil && request.Generic():
-		return nil, err
-	case request.Key == annotate.Drain:
-		return &node.DrainSite{Namespace: target.Namespace, Name: target.Name}, nil
-	}
-	return &Set{Target: target, Request: request, Value: value}, nil
-}
-
-// Set writes a request that the operator never removes.
+// Set writes a request that has no command of its own, and refuses any other. The operator removes none of these.
 type Set struct {
 	Target
 	Request *annotate.Request
@@ -43,7 +31,7 @@ func (p *Set) Needs() procedure.Needs {
 // Next implements procedure.Procedure.
 func (p *Set) Next(s *inspect.Snapshot) procedure.Move {
 	if !p.Request.Generic() {
-		return ownedElsewhere(p.Request)
+		return ownedElsewhere(p.meant(s, p.Request))
 	}
 	c, err := procedure.Select(s, p.Namespace, p.Name)
 	if err != nil {

@@ -24,15 +24,11 @@ func (p *Withdraw) Needs() procedure.Needs {
 
 // Next implements procedure.Procedure.
 func (p *Withdraw) Next(s *inspect.Snapshot) procedure.Move {
-	if !p.Request.Withdrawable() {
-		return ownedElsewhere(p.Request)
+	if meant := p.meant(s, p.Request); !meant.Withdrawable() {
+		return ownedElsewhere(meant)
 	}
 	o, err := p.object(s, p.Request)
 	if err != nil {
-		// Clusters and nodes both take a drain.
-		if onNode := annotate.Find(annotate.KindNode, p.Request.Name); onNode != nil && inspect.Nodes.Get(s, p.Namespace, p.Name) != nil {
-			return ownedElsewhere(onNode)
-		}
 		return procedure.Invalid(err)
 	}
 	name, annotations := p.Request.Name, o.GetAnnotations()
