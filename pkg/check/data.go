@@ -153,7 +153,8 @@ func rightsMissing(s *Subject) {
 			byID[held.BucketID], byAlias[held.GlobalAlias] = held.Rights, held.Rights
 		}
 		for _, p := range k.Spec.BucketPermissions {
-			b, name, id := (*api.Bucket)(nil), api.ShortID(p.BucketID), p.BucketID
+			var b *api.Bucket
+			name, id := api.ShortID(p.BucketID), p.BucketID
 			if p.BucketRef != nil {
 				b = inspect.Buckets.Get(s.Snapshot, p.BucketRef.In(k.Namespace).Namespace, p.BucketRef.Name)
 			} else {

@@ -16,10 +16,14 @@ func memberChecks() []Check {
 	return []Check{
 		{"pvc-pending", Error, "A node's claim is not bound, so its Pod cannot start.", claimPending},
 		{"claim-refused", Error, "A node cannot start because a claim with its name is left from an earlier node.",
-			nodeSays(api.MsgRefusingClaim, "%s cannot start: a claim with its name is left from an earlier node, and the operator will not adopt it")},
+			nodeSays(api.MsgRefusingClaim, "%s cannot start: a claim with its name is left from an earlier node, and the operator will not adopt it",
+				func(m *inspect.Member) string { return m.Cluster.Command("doctor") })},
 		{"pod-down", Error, "A node's Pod is missing, failing or not ready, and no operation explains it.", podDown},
 		{"identity-changed", Error, "A node's Pod runs with another Garage identity than the one recorded: its metadata volume was lost or replaced.",
-			nodeSays(api.MsgNewIdentity, "%s runs with a new Garage identity: its metadata volume was wiped or replaced")},
+			nodeSays(api.MsgNewIdentity, "%s runs with a new Garage identity: its metadata volume was wiped or replaced",
+				func(m *inspect.Member) string {
+					return "restore that volume, or: " + m.Command("replace", "--lost", "--dry-run")
+				})},
 		{"node-disconnected", Error, "Garage cannot reach a node although no Pod is seen to be down.", disconnected},
 		{"store-missing", Error, "An edge gateway or handle connects to a GarageCluster that does not exist.", storeMissing},
 		{"store-degraded", Error, "The store behind an edge gateway or handle has an error of its own.", storeDegraded},
@@ -59,11 +63,11 @@ func claimPending(s *Subject) {
 	}
 }
 
-func nodeSays(fragment, format string) func(*Subject) {
+func nodeSays(fragment, format string, remedy func(*inspect.Member) string) func(*Subject) {
 	return func(s *Subject) {
 		for _, m := range s.Members {
 			if ready := m.Condition(api.Ready); ready.False() && api.Mentions(ready.Message, fragment) {
-				s.Report(m.Object(), s.Command("doctor"), format, m.Name)
+				s.Report(m.Object(), remedy(m), format, m.Name)
 			}
 		}
 	}

@@ -135,7 +135,7 @@ func layoutUnsettled(s *Subject) {
 		s.Report(s.Object(), "if they are gone for good: "+s.Command("layout", "skip-dead-nodes"),
 			"layout v%d cannot settle, and no other change can follow it: it waits for %s, down and with no object here", history.CurrentVersion, render.Names(gone))
 		s.harden(true)
-	case !s.Found("work-in-progress") && !(s.Settling() && len(s.OutIDs()) == 0):
+	case !s.Found("work-in-progress") && (!s.Settling() || len(s.OutIDs()) > 0):
 		s.Report(s.Object(), s.Command("layout", "--live"), "layout v%d has not settled, so no other change can follow it: it waits for %s",
 			history.CurrentVersion, cmp.Or(render.Names(behind), "data to move or for a node that is down"))
 	}

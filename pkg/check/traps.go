@@ -27,7 +27,7 @@ func leftoverChecks() []Check {
 // trapChecks find specs that admission accepts and that go wrong later.
 func trapChecks() []Check {
 	return []Check{
-		{"claim-in-the-way", Warning, "A retained claim has the name that a new node would use, and the operator will not adopt it. It is an error when the manifests create that node.", claimInTheWay},
+		{"claim-in-the-way", Warning, "A retained claim has the name that a new node would use, and the operator will not adopt it. It is an error when that node exists or the manifests create it.", claimInTheWay},
 		{"node-needs-manual", Error, "A hand-written GarageNode belongs to a tier whose layoutPolicy is Auto, so it never starts.", nodeNeedsManual},
 		{"env-value-from", Warning, "A valueFrom in spec.storage.env keeps an Auto cluster from ever becoming Ready on operator v0.7.5.", envValueFrom},
 		{"gateway-name-taken", Error, "A GarageCluster named CLUSTER-gateway owns the Service that the gateway tier of CLUSTER needs. The storage cluster fails, and deleting the other deadlocks.", gatewayNameTaken},
@@ -103,6 +103,21 @@ func (s *Subject) isNew(kind *inspect.Collection, o metav1.Object) bool {
 	return s.Survey.Manifests.JSON(kind, o) != nil && o.GetUID() == ""
 }
 
+// adopted reports whether a node has recorded this very claim as its own.
+func (s *Subject) adopted(claim *corev1.PersistentVolumeClaim) bool {
+	for _, m := range s.Members {
+		if m.Node == nil {
+			continue
+		}
+		for _, own := range m.Node.Status.ManagedClaims {
+			if own.UID == claim.UID && own.Name == claim.Name {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func claimInTheWay(s *Subject) {
 	if s.Spec.Storage == nil || s.Skip(s.Survey.Unseen(inspect.Claims.Collection, s.Namespace, "")) || s.cannotSee(inspect.Nodes.Collection) {
 		return
@@ -112,16 +127,17 @@ func claimInTheWay(s *Subject) {
 		left := slices.DeleteFunc(append(data, metadata), func(name string) bool {
 			claim := inspect.Claims.Get(s.Snapshot, s.Namespace, name)
 			named := slices.ContainsFunc(storage.Volumes(), func(v api.Volume) bool { return v.ExistingClaim == name })
-			return claim == nil || api.Deleting(claim) || named
+			return claim == nil || api.Deleting(claim) || named || s.adopted(claim)
 		})
 		if len(left) > 0 {
-			s.Report(object, "once you no longer need their data: "+render.Kubectl(s.Namespace, append([]string{"delete", "pvc"}, left...)...),
+			s.Report(object, "to keep their data, name them as existingClaim in a GarageNode; to give it up: "+render.Kubectl(s.Namespace, append([]string{"delete", "pvc"}, left...)...),
 				"a new %s would refuse %s, left from an earlier node, and turn every other node Failed", node, render.Names(left))
 			s.harden(created)
 		}
 	}
-	for _, m := range s.handWritten() {
-		if m.Node.Spec.Storage != nil && s.isNew(inspect.Nodes.Collection, m.Node) {
+	for _, m := range s.Members {
+		refusing := api.Mentions(m.Condition(api.Ready).Message, api.MsgRefusingClaim) && m.Pod == nil
+		if m.Node != nil && m.Node.Spec.Storage != nil && (refusing || s.isNew(inspect.Nodes.Collection, m.Node)) {
 			report(m.Object(), m.Name, m.Node.Spec.Storage, true)
 		}
 	}

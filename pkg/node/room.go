@@ -3,7 +3,6 @@ package node
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/admin"
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
@@ -13,20 +12,11 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/pkg/quorum"
 )
 
-// weighDeadline leaves time for the other calls when a store has too many buckets to add up.
-const weighDeadline = 3 * time.Second
-
 // weight is the size of one copy of the store, when Garage has told it.
 type weight struct{ bytes *int64 }
 
-func (w *weight) probe(ctx context.Context, _ *inspect.Cluster, garage *admin.Client) error {
-	ctx, cancel := context.WithTimeout(ctx, weighDeadline)
-	defer cancel()
-	w.bytes = nil
-	if bytes, err := garage.StoredBytes(ctx); err == nil {
-		w.bytes = &bytes
-	}
-	return nil // the disks still give a bound
+func (w *weight) probe(ctx context.Context, c *inspect.Cluster, garage *admin.Client) error {
+	return inspect.Weigh(&w.bytes)(ctx, c, garage)
 }
 
 // removal is everything in the way of taking storage nodes out, with these roles added first. It
@@ -47,17 +37,10 @@ func (w weight) removal(plan *procedure.Plan, c *inspect.Cluster, leaving []*ins
 		found.add(makeRoom, "without %s, %v", without, err)
 		return found
 	}
-	// The disks overstate where they hold other things too, the buckets where objects compress.
-	data, known := before.DataAtMost()
-	if w.bytes != nil && (!known || *w.bytes < data) {
-		data, known = *w.bytes, true
-	}
-	// Disks that hold more than the whole layout declares are shared, and say nothing of the store.
-	shared := w.bytes == nil && data > before.UsableCapacity()
-	switch fits, short := before.Fits(after, data); {
-	case known && fits == quorum.No && !shared:
+	switch fits, short, data := before.FitsOwnData(after, w.bytes); {
+	case fits == quorum.No:
 		found.add(makeRoom, "without %s, its share of up to %s of data does not fit on %s", without, render.Bytes(data), render.Names(memberNames(c, short)))
-	case !known || fits != quorum.Yes:
+	case fits != quorum.Yes:
 		plan.Unchecked = append(plan.Unchecked, "whether the remaining disks have room: the size of the data or of a disk is not known")
 	}
 	if was, is := before.ZoneRedundancy(), after.ZoneRedundancy(); is < was {

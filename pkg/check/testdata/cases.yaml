@@ -548,6 +548,13 @@
   says: a new garage-storage-a would refuse
   severity: error
   misses: {GarageNode/garage-storage-a: {metadata: {uid: "1"}}}
+- id: claim-in-the-way
+  trips:
+    Pod/garage-storage-0-0: null
+    GarageNode/garage-storage-0: {status: {managedPVCs: null, conditions: [{type: Ready, status: "False", message: refusing to adopt or mutate convention-named PVC}]}}
+  says: kubectl delete pvc data-garage-storage-0-0 metadata-garage-storage-0-0
+  severity: error
+  misses: *otherMessage
 - {id: node-needs-manual, trips: {apply GarageNode/d: *inRackA}, says: d is hand-written, misses: {GarageCluster/garage: {spec: {storage: {layoutPolicy: Manual}}}}}
 - id: env-value-from
   from: nothing
