@@ -43,18 +43,19 @@ exactly, and checks GarageCluster manifests for updates that combine changes.`,
 		if err != nil {
 			return err
 		}
+		question := upgrade.Question{Target: target, GarageImage: *image, Namespace: *a.config.Namespace}
 		// Clusters that cannot be listed are one of the states to name, so they are read apart.
 		var wave sync.WaitGroup
 		var s *inspect.Snapshot
 		var unread error
 		wave.Go(func() {
-			s, unread = inspect.Read(cmd.Context(), source, inspect.ListAll(*a.config.Namespace, upgrade.ClusterReads()...)...)
+			s, unread = inspect.Read(cmd.Context(), source, inspect.ListAll(*a.config.Namespace, question.Reads()...)...)
 		})
 		in, err := upgrade.Read(cmd.Context(), source, target)
 		if wave.Wait(); err != nil {
 			return err
 		}
-		report := upgrade.Check(in, s, unread, upgrade.Question{Target: target, GarageImage: *image, Namespace: *a.config.Namespace})
+		report := upgrade.Check(in, s, unread, question)
 		return cmp.Or(out.print(report), report.Err())
 	}
 	return cmd

@@ -178,8 +178,8 @@ func changeVolume(edge *inspect.Cluster, record *metadataRecord, inSpec, inTempl
 			return wait("the layout waits for the old gateways, and they cannot be skipped while %s", why)
 		}
 		record.Skipped = now
-		return procedure.Act(plan, metadataMemo.Save(edge, "note that its old gateways are being skipped", record),
-			procedure.Annotate(inspect.Clusters.Resource, store, "skip the old gateways, the only nodes that are down", annotate.SkipDeadNodes, api.True))
+		return procedure.Act(plan, procedure.Annotate(inspect.Clusters.Resource, store, "skip the old gateways, the only nodes that are down", annotate.SkipDeadNodes, api.True),
+			metadataMemo.Save(edge, "note when that was", record).AnyVersion(edge))
 	}
 	var deletions []procedure.Write
 	for _, claim := range inspect.Claims.In(edge.Snapshot, edge.Namespace) {

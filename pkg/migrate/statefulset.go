@@ -99,8 +99,8 @@ func handOver(c *inspect.Cluster, legacy *appsv1.StatefulSet, record *statefulSe
 	if record == nil {
 		found = append(found, c.Busy()...)
 	}
-	if operatorBefore(c, "0.6.0") {
-		found.add(upgradeCheck(), "operator %s still runs the StatefulSet itself; upgrade it first", c.Snapshot.Operator().Version)
+	if operatorBefore(c, "0.6.0") && record == nil {
+		found.add(upgradeCheck(), "an operator older than v0.6.0 still runs the StatefulSet itself; finish its upgrade first")
 	} else if len(c.Overrides()) > 0 && !operatorBefore(c, "0.7.0") {
 		found.add(upgradeCheck(), "reserved variables stop the operator before it reaches the StatefulSet; migrate those first")
 	}
@@ -236,10 +236,13 @@ func legacyCondition(c *inspect.Cluster) string {
 	return api.LegacySTSMigrated + " is False: the hand-over is in progress"
 }
 
+// operatorBefore reports whether any of the operator's Pods is known to be older than a release.
 func operatorBefore(c *inspect.Cluster, release string) bool {
-	running, known := upgrade.ParseRelease(c.Snapshot.Operator().Version)
 	limit, _ := upgrade.ParseRelease(release)
-	return known && running.LT(limit)
+	return slices.ContainsFunc(strings.Fields(c.Snapshot.Operator().Version), func(version string) bool {
+		running, known := upgrade.ParseRelease(version)
+		return known && running.LT(limit)
+	})
 }
 
 // awaitHandOver returns nil once the new Pods serve. Completed alone says nothing about them.
@@ -255,7 +258,7 @@ func awaitHandOver(c *inspect.Cluster) *procedure.Move {
 				return wait("waiting for the old Pods to stop")
 			}
 			if m.Stores() && !m.Node.Ready() && !inspect.TroubleOf(m.Pod, c.Snapshot.Now).Fault {
-				return wait("waiting for %s to take its role", m.Name)
+				return wait("waiting for %s to start and take its role", m.Name)
 			}
 			if m.Stores() {
 				storage++

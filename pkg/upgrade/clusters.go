@@ -143,19 +143,16 @@ func (r *Report) examineImage(c *inspect.Cluster, image string) {
 	if c.Shape() == api.ShapeHandle {
 		return
 	}
-	switch {
-	case !known:
+	if !known {
 		r.add("garage-image", check.Warning, c, "name an image whose tag is a release, such as v2.3.0", "the Garage release of %s is unknown, so it was not checked", image)
 		return
-	case target.Major < 2:
-		r.add("garage-image", check.Error, c, "take Garage v2.0.0 or later", "Garage v%s lacks the Admin API that the operator uses", target)
-		return
 	}
+	r.Findings = append(r.Findings, check.WithImage(c, image)...)
 	for _, m := range c.Members {
 		switch running, known := ParseRelease(m.Version()); {
 		case !known:
 			r.add("garage-image", check.Warning, c, "", "the Garage release of %s is unknown, so the move to v%s was not checked", m.Name, target)
-		case running.Major != target.Major:
+		case running.Major < target.Major:
 			r.add("garage-image", check.Error, c, "follow Garage's guide for that major release",
 				"%s runs Garage v%s; nodes of different major releases do not talk to each other, and the operator replaces Pods one at a time", m.Name, running)
 		case running.GT(target):

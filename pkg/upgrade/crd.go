@@ -166,6 +166,7 @@ func releaseGeneration(release semver.Version) int {
 func (c *CRD) generation() int {
 	var schema struct {
 		Root struct {
+			KeepsAll   bool `json:"x-kubernetes-preserve-unknown-fields"`
 			Properties struct {
 				Status struct {
 					Properties map[string]struct{} `json:"properties"`
@@ -178,7 +179,7 @@ func (c *CRD) generation() int {
 		_ = json.Unmarshal(v.Schema, &schema) // a schema of another shape has none of the fields
 	}
 	for i, g := range slices.Backward(generations) {
-		if _, found := schema.Root.Properties.Status.Properties[g.statusField]; g.storage == storage && (found || g.statusField == "") {
+		if _, found := schema.Root.Properties.Status.Properties[g.statusField]; g.storage == storage && (found || schema.Root.KeepsAll || g.statusField == "") {
 			return i
 		}
 	}

@@ -66,9 +66,13 @@ type Rollback struct {
 	Why      string `json:"why,omitempty"`
 }
 
-// ClusterReads is what Check needs in its snapshot.
-func ClusterReads() []*inspect.Collection {
-	return []*inspect.Collection{inspect.Clusters.Collection, inspect.Nodes.Collection, inspect.Pods.Collection, inspect.Claims.Collection, inspect.StatefulSets.Collection}
+// Reads is what Check needs in its snapshot.
+func (q Question) Reads() []*inspect.Collection {
+	reads := []*inspect.Collection{inspect.Clusters.Collection, inspect.Nodes.Collection, inspect.Pods.Collection, inspect.Claims.Collection, inspect.StatefulSets.Collection}
+	if q.GarageImage != "" { // for their lifecycle rules
+		reads = append(reads, inspect.Buckets.Collection)
+	}
+	return reads
 }
 
 // Check judges an installation and the clusters in s. With unread set, there is no snapshot.
@@ -105,10 +109,7 @@ func Check(in *Installation, s *inspect.Snapshot, unread error, q Question) *Rep
 	}
 	r.examineCRDs(in, q.Target)
 	r.judgeRollback(in, clusters)
-	rank := func(f check.Finding) int {
-		return slices.Index([]check.Severity{check.Error, check.Warning, check.Info}, f.Severity)
-	}
-	slices.SortStableFunc(r.Findings, func(a, b check.Finding) int { return rank(a) - rank(b) })
+	check.Sort(r.Findings)
 	return r
 }
 
