@@ -62,7 +62,7 @@ func legacyOperator(_ *testing.T, st *testenv.State) {
 			id = textAt(st.Get(clusterKind, "garage"), "status.clusterId")
 		}
 		st.Delete("Pod", fmt.Sprint("garage-", i))
-		generateNode(st, fmt.Sprint("garage-storage-", i), id, fmt.Sprintf(`storage: {data: {existingClaim: data-garage-%d}}`, i))
+		generateNode(st, fmt.Sprint("garage-storage-", i), id, fmt.Sprintf(`gateway: false, capacity: 1Gi, storage: {data: {existingClaim: data-garage-%d}}`, i))
 	}
 	st.Delete("StatefulSet", "garage")
 	converge(st, "garage")

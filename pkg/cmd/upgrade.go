@@ -44,12 +44,16 @@ exactly, and checks GarageCluster manifests for updates that combine changes.`,
 			return err
 		}
 		question := upgrade.Question{Target: target, GarageImage: *image, Namespace: *a.config.Namespace}
+		reads := upgrade.ClusterReads()
+		if *image != "" { // for their lifecycle rules
+			reads = append(reads, inspect.Buckets.Collection)
+		}
 		// Clusters that cannot be listed are one of the states to name, so they are read apart.
 		var wave sync.WaitGroup
 		var s *inspect.Snapshot
 		var unread error
 		wave.Go(func() {
-			s, unread = inspect.Read(cmd.Context(), source, inspect.ListAll(*a.config.Namespace, question.Reads()...)...)
+			s, unread = inspect.Read(cmd.Context(), source, inspect.ListAll(*a.config.Namespace, reads...)...)
 		})
 		in, err := upgrade.Read(cmd.Context(), source, target)
 		if wave.Wait(); err != nil {

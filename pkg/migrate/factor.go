@@ -138,7 +138,7 @@ func purgePlan(c *inspect.Cluster, factor int) *procedure.Plan {
 
 func (p *ReplicationFactor) start(c *inspect.Cluster) procedure.Move {
 	plan := purgePlan(c, p.Factor)
-	if found := slices.Concat(unsettled(c), layoutHindrances(c, plan), p.unsuited(c, p.Factor)); len(found) > 0 {
+	if found := slices.Concat(unsettled(c), layoutHindrances(c, plan), p.unsuited(c, p.Factor), roomFor(c, p.Factor, plan)); len(found) > 0 {
 		return procedure.Refuse(fmt.Sprintf("the replication factor cannot go from %d to %d", c.Factor(), p.Factor), found...)
 	}
 	if p.Factor < c.Factor() {

@@ -2,10 +2,12 @@ package migrate
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
+	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
 	"github.com/kubectl-garage/kubectl-garage/pkg/quorum"
 )
 
@@ -45,18 +47,30 @@ func (p *ReplicationFactor) unsuited(c *inspect.Cluster, factor int) (found hind
 	}
 	if nodes := len(autoStorage(c)); nodes < factor {
 		found.add(c.Command("scale", "--storage", fmt.Sprint(factor)), "factor %d needs as many storage nodes, and there are %d", factor, nodes)
-		return found
 	}
 	if live := c.Live(); live != nil && len(live.Layout.Roles) > len(c.Peers()) {
 		found.add(c.Command("layout", "--live"), "the layout has roles that no node here stands for, and the rebuilt one would leave them out")
 	}
+	return found
+}
+
+// roomFor checks that the disks can take more copies. What a disk holds bounds Garage's data only
+// where the disk is the volume; of a much larger file system it says too little to refuse on.
+func roomFor(c *inspect.Cluster, factor int, plan *procedure.Plan) (found hindrances) {
 	before, _ := c.Layout()
 	after := before.With()
 	after.Factor = factor
-	if data, known := before.DataAtMost(); known && factor > before.Factor && after.Validate() == nil {
-		if answer, short := before.Fits(after, data); answer == quorum.No {
-			found.add(c.Command("migrate", "storage", "--help"), "%s may lack the room for more copies", shortIDs(short))
-		}
+	if factor <= before.Factor || after.Validate() != nil {
+		return nil
+	}
+	data, known := before.DataAtMost()
+	answer, short := before.Fits(after, data)
+	shared := slices.ContainsFunc(before.Storage(), func(r quorum.Role) bool { return r.Disk == nil || r.Disk.Total > 2*r.Capacity })
+	switch {
+	case known && answer == quorum.No && !shared:
+		found.add(c.Command("migrate", "storage", "--help"), "%s would lack the room for more copies", shortIDs(short))
+	case !known || answer != quorum.Yes:
+		plan.Note("Whether the disks have room for more copies is unknown.")
 	}
 	return found
 }

@@ -66,13 +66,9 @@ type Rollback struct {
 	Why      string `json:"why,omitempty"`
 }
 
-// Reads is what Check needs in its snapshot.
-func (q Question) Reads() []*inspect.Collection {
-	reads := []*inspect.Collection{inspect.Clusters.Collection, inspect.Nodes.Collection, inspect.Pods.Collection, inspect.Claims.Collection, inspect.StatefulSets.Collection}
-	if q.GarageImage != "" { // for their lifecycle rules
-		reads = append(reads, inspect.Buckets.Collection)
-	}
-	return reads
+// ClusterReads is what Check needs in its snapshot.
+func ClusterReads() []*inspect.Collection {
+	return []*inspect.Collection{inspect.Clusters.Collection, inspect.Nodes.Collection, inspect.Pods.Collection, inspect.Claims.Collection, inspect.StatefulSets.Collection}
 }
 
 // Check judges an installation and the clusters in s. With unread set, there is no snapshot.
