@@ -203,12 +203,13 @@ func (p *ReplicationFactor) recover(c *inspect.Cluster, memo *factorRecord, layo
 		cause = record.Message
 	}
 	again := c.Command("migrate", "replication-factor", "--factor", strconv.Itoa(c.Factor()))
-	forward := p.Factor == c.Factor() && !p.followed && !p.Abort || memo != nil && memo.From == 0
+	found := p.unsuited(c, c.Factor())
+	forward := memo == nil && p.Factor == c.Factor() && !p.followed && !p.Abort && len(found) == 0 || memo != nil && memo.From == 0
 	switch {
 	case p.Clear:
 		return procedure.Refuse("the record is the only sign of a factor change that did not happen",
 			inspect.Obstaclef(c.Command("migrate", "replication-factor"), "the spec asks for factor %d, and the layout does not have it: %s", c.Factor(), cause))
-	case layout != 0 && c.Status.StorageRollout == nil && !forward && (record != nil):
+	case layout != 0 && c.Status.StorageRollout == nil && !forward && record != nil:
 		// Beside a finished record, the request that admission demands starts no purge.
 		memo = cmp.Or(memo, newFactorRecord(c, layout, c.Factor()))
 		memo.From, memo.Undone = layout, cause
@@ -221,7 +222,7 @@ func (p *ReplicationFactor) recover(c *inspect.Cluster, memo *factorRecord, layo
 	case p.Factor != 0 && p.Factor != c.Factor():
 		return procedure.Refuse("an earlier change of factor has to be finished first", inspect.Obstaclef(again, "the spec asks for factor %d, and the layout does not have it: %s", c.Factor(), cause))
 	}
-	if found := p.unsuited(c, c.Factor()); len(found) > 0 {
+	if len(found) > 0 {
 		return procedure.Refuse(fmt.Sprintf("the spec asks for factor %d, and the migration to it cannot run", c.Factor()), found...)
 	}
 	plan := purgePlan(c, c.Factor()).Note("The layout does not have the factor of the spec (%s), so the migration is run again.", cause)

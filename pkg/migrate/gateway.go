@@ -3,6 +3,7 @@ package migrate
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -143,7 +144,7 @@ func (p *Gateway) retire(store, edge *inspect.Cluster, saved *gatewayRecord) pro
 		Step("keep the manifest of %s in %s", edge.Name, inspect.Secrets.Object(record.keptManifest().Name)).
 		OneWay("delete %s, and wait for its roles to leave the layout", edge.Object()).
 		Step("add its spec.gateway to %s, and wait for %s with new identities", store.Name, render.Count(edge.Spec.Gateway.Replicas, "gateway")).
-		Note("S3 through %s is down in between; afterwards the gateways are behind %s.", inspect.Services.Object(edge.Name), inspect.Services.Object(store.GatewayWorkload())).
+		Note("The gateways are down in between. Afterwards clients reach them through %s.", inspect.Services.Object(store.GatewayWorkload())).
 		GitEdit(edge, "remove it first, without pruning").GitEdit(store, "add the edge's spec.gateway afterwards")
 	if lost := settingsLost(edgeSpec.Spec, storeSpec.Spec, edge); len(lost) > 0 {
 		plan.Note("The gateways will have the storage cluster's settings, not the edge's, for %s.", render.Names(lost))
@@ -167,11 +168,11 @@ func (p *Gateway) retire(store, edge *inspect.Cluster, saved *gatewayRecord) pro
 	if len(found) == 0 && !p.tried {
 		return procedure.Try(addTier(store, record), func(refusal error) { p.tried, p.refusal = true, refusal })
 	}
-	if p.refusal != nil && p.refusal != procedure.ErrNotTried { //nolint:errorlint // it is never wrapped
+	if p.refusal != nil && !errors.Is(p.refusal, procedure.ErrNotTried) {
 		found.add("", "admission would refuse the gateway tier once the edge is gone: %v", p.refusal)
 	}
 	if len(found) > 0 {
-		return procedure.Refuse("the edge gateway cannot be moved into "+store.Name, found...).Then(gatewayMemo.Forget(store)...)
+		return procedure.Refuse("the edge gateway cannot be moved into "+store.Name, found...)
 	}
 	kept, err := inspect.Secrets.Fetch(store.Snapshot, store.Namespace, record.keptManifest().Name)
 	switch {
@@ -179,7 +180,7 @@ func (p *Gateway) retire(store, edge *inspect.Cluster, saved *gatewayRecord) pro
 		return procedure.Invalid(err)
 	case kept == nil:
 		return procedure.Act(plan, createSecret(store, record.keptManifest(), edge.JSON, "keep the edge's manifest", nil))
-	case saved == nil || !sameJSON(saved.Tier, record.Tier):
+	case saved == nil || !sameJSON(saved.Tier, record.Tier) || !slices.Equal(saved.IDs, record.IDs):
 		return procedure.Act(plan, gatewayMemo.Save(store, "record the edge's gateways", record))
 	}
 	return procedure.Act(plan, procedure.Delete(inspect.Clusters.Resource, edge, "delete it while its Pods run"))

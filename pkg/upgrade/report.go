@@ -104,7 +104,7 @@ func Check(in *Installation, s *inspect.Snapshot, unread error, q Question) *Rep
 		r.examine(c, in, q)
 	}
 	r.examineCRDs(in, q.Target)
-	r.judgeRollback(in, clusters)
+	r.judgeRollback(in, clusters, r.partial || in.Unread != nil || q.Namespace != "")
 	check.Sort(r.Findings)
 	return r
 }
@@ -118,7 +118,7 @@ func (r *Report) add(id string, severity check.Severity, c *inspect.Cluster, rem
 }
 
 func (r *Report) examineCRDs(in *Installation, target *Manifests) {
-	rewrite, old := plugin("migrate", "stored-versions"), false
+	rewrite, old, first := plugin("migrate", "stored-versions"), false, false
 	for _, crd := range in.CRDs {
 		state := CRDState{Name: crd.Name, Stored: crd.Status.StoredVersions}
 		for _, v := range crd.Spec.Versions {
@@ -134,6 +134,8 @@ func (r *Report) examineCRDs(in *Installation, target *Manifests) {
 			remedy := rewrite + ", before the upgrade"
 			if wanted.version(crd.StorageVersion()) == nil {
 				remedy = "skip this release: take one whose CRD still lists " + crd.StorageVersion()
+			} else {
+				first = true
 			}
 			r.add("stored-version-dropped", check.Error, nil, remedy, "%s may be stored as %s, which the target's CRD drops; the API server will refuse that CRD",
 				crd.Spec.Names.Plural, strings.Join(crd.dropped(wanted), " and "))
@@ -141,13 +143,15 @@ func (r *Report) examineCRDs(in *Installation, target *Manifests) {
 		}
 		r.CRDs, old = append(r.CRDs, state), old || len(crd.OldStoredVersions()) > 0
 	}
-	if old {
+	if first {
+		r.Steps = slices.Insert(r.Steps, 0, Step{Command: rewrite})
+	} else if old {
 		r.Steps = append(r.Steps, Step{Command: rewrite})
 	}
 }
 
 // judgeRollback looks for what an older operator would misread or drop.
-func (r *Report) judgeRollback(in *Installation, clusters []*inspect.Cluster) {
+func (r *Report) judgeRollback(in *Installation, clusters []*inspect.Cluster, partial bool) {
 	var running int
 	for _, pod := range in.Pods {
 		generation, known := pod.generation()
@@ -173,11 +177,11 @@ func (r *Report) judgeRollback(in *Installation, clusters []*inspect.Cluster) {
 		leftAt         int
 	}{{"v0.6", v6, currentGeneration}, {"v0.5", cmp.Or(v5, v6), currentGeneration - 1}, {"v0.4", cmp.Or(v4, v5, v6), currentGeneration - 2}} {
 		switch {
-		case running < series.leftAt && !(series.name == "v0.5" && v5 != ""):
+		case running < series.leftAt && (series.name != "v0.5" || v5 == ""): // v0.6.0 to v0.6.5 have the generation of v0.5
 		case series.obstacle != "":
 			r.Rollback = append(r.Rollback, Rollback{series.name, new(false), series.obstacle})
-		case r.partial || in.Unread != nil:
-			r.Rollback = append(r.Rollback, Rollback{series.name, nil, "not everything could be read"})
+		case partial:
+			r.Rollback = append(r.Rollback, Rollback{series.name, nil, "not every cluster was examined"})
 		default:
 			r.Rollback = append(r.Rollback, Rollback{series.name, new(true), "keep the newer CRDs"})
 		}
