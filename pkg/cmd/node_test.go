@@ -306,12 +306,13 @@ func TestAddNodePrintsManifests(t *testing.T) {
 		"--like=" + nodeA + " --data=20Gi": `{zone: rack-a, capacity: 20Gi, gateway: false, tags: [x-0, ssd], storage: {data: {size: 20Gi}, metadata: {size: 1Gi, storageClassName: fast-ssd}}}`,
 	} {
 		var got, wanted map[string]any
-		printed := run(t, st.Kubeconfig, append([]string{"add", "node", "x", "--dry-run", "-o", "yaml"}, strings.Fields(flags)...)...).exits(0).stdout
+		printed := run(t, st.Kubeconfig, append([]string{"add", "node", "x", "--dry-run", "-o", "yaml", "--without-live-checks"}, strings.Fields(flags)...)...).exits(0).stdout
 		manifest := `{apiVersion: garage.rajsingh.info/v1beta1, kind: GarageNode, metadata: {name: x, namespace: ` + st.Name + `}, spec: {clusterRef: {name: garage}, ` + want[1:] + `}`
 		if yaml.Unmarshal([]byte(printed), &got) != nil || yaml.Unmarshal([]byte(manifest), &wanted) != nil || jsonOf(got) != jsonOf(wanted) {
 			t.Errorf("%s:\nwant %s\ngot  %s", flags, jsonOf(wanted), jsonOf(got))
 		}
 	}
+	run(t, st.Kubeconfig, "add", "node", "x", "--zone=z", "--external=h", "--capacity=1Gi", "--node-id="+strings.Repeat("ab", 32), "--yes").exits(3, "whether Garage reaches abababab")
 	if refused := run(t, st.Kubeconfig, "add", "node", "x", "--zone=z", "--data=claim=absent", "--capacity=1Gi", "--dry-run", "-o", "yaml").exits(3, "does not exist"); refused.stdout != "" {
 		t.Errorf("a refusal would have gone into the manifest:\n%s", refused.stdout)
 	}

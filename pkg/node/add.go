@@ -115,6 +115,8 @@ func (m *Manifest) planned(plan *procedure.Plan, c *inspect.Cluster) *procedure.
 	plan.Step("Create %s, %s in zone %s%s, and wait until it holds its role", m.Metadata.Name, what, m.spec.Zone, suffix(" at ", rpcAddress(m.spec)))
 	if m.spec.External == nil {
 		noteUnknownClasses(plan, c.Snapshot)
+	} else if c.Live() == nil {
+		plan.Unchecked = append(plan.Unchecked, fmt.Sprintf("whether Garage reaches %s: %v", api.ShortID(m.spec.NodeID), c.LiveError()))
 	}
 	if tool := inspect.GitOps(c); tool != "" {
 		plan.Note("%s manages the cluster. Add the node to its source too: add node with --dry-run -o yaml prints the manifest.", tool)
@@ -199,6 +201,10 @@ func (t Template) creationObstacles(c *inspect.Cluster, manifest *Manifest, mode
 		found.add(ownAddress+`, or none with --rpc-public-addr=""`, "%s has an RPC address of its own, which %s cannot share", model.Name, name)
 	case !spec.Gateway && len(c.Members) > 0 && (shared != "" || c.Spec.PublicEndpoint != nil):
 		found.add(ownAddress, "%s would advertise the cluster's shared RPC address, where peers reach another node", name)
+	}
+	if spec.External != nil && c.Live() != nil && !c.Live().Up(spec.NodeID) {
+		found.add(render.Plugin(c.Namespace, "connect", spec.NodeID+"@"+address, "--cluster", c.Name),
+			"Garage does not reach %s; the operator would not connect it, and would still give it a role that the layout then waits on", api.ShortID(spec.NodeID))
 	}
 	if spec.External == nil {
 		found = append(found, volumeObstacles(c, name, spec.Storage, "name one that exists, as in --data 500Gi,class=NAME")...)
