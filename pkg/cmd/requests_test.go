@@ -122,7 +122,8 @@ var _ = register(repairScenario, scenario{
 		case c.GetAnnotations()[annotate.Drain] == "" || textAt(c, "status.storageDrain.completedAt") != "":
 		case textAt(c, "status.storageDrain.actor.uid") == "":
 			st.PatchStatus(api.KindCluster, "garage", `status: {phase: Failed, conditions: [`+condition(api.Ready, "False", api.ReasonReconcileFailed, api.MsgTokenRejected)+`],
-  storageDrain: {actor: {apiVersion: v, kind: GarageCluster, namespace: ns, name: garage, uid: "`+string(c.GetUID())+`"}, transactionId: t, targetHash: h, startedAt: "2026-01-01T00:00:00Z"}}`)
+  storageDrain: {actor: {apiVersion: v, kind: GarageCluster, namespace: ns, name: garage, uid: "`+string(c.GetUID())+`"}, transactionId: t, targetHash: h, startedAt: "2026-01-01T00:00:00Z",
+    errorCount: 0, layoutVersion: 0, queueLength: 0, requiresEmptyQueue: false, removedStorageNodeIds: [], roleRemovalNodeIds: []}}`)
 		case st.Get("Secret", "own-token") == nil:
 			st.PatchStatus(api.KindCluster, "garage", `status: {storageDrain: {completedAt: "2026-01-01T00:20:00Z"}}`)
 		}

@@ -27,7 +27,7 @@ func (p *DrainSite) Needs() procedure.Needs {
 		Namespace: p.Namespace, Reads: inspect.Workloads(), Probe: p.probe,
 		Follow: func(s *inspect.Snapshot) []inspect.Query {
 			c, err := s.Select(p.Namespace, p.Name)
-			if err != nil || c.Status.StorageDrain == nil {
+			if err != nil || c.Annotations[annotate.Drain] == "" {
 				return nil
 			}
 			query := inspect.Secrets.List(p.Namespace)
@@ -66,7 +66,10 @@ func (p *DrainSite) Next(s *inspect.Snapshot) procedure.Move {
 		return procedure.Refuse("the drain of " + drain.Actor.Name + " came first; that of the site stays armed behind it")
 	case !drain.CompletedAt.IsZero():
 		return procedure.Done("%s is drained and safe to delete. %s", c.Name, DeletionWarning).
-			Showing(deletable{render.Kubectl(c.Namespace, "delete", c.Object(), "--cascade=background")})
+			Showing(deletable{
+				render.Kubectl(c.Namespace, "delete", c.Object(), "--cascade=background"),
+				c.Command("annotate", annotate.Find(annotate.KindCluster, annotate.ForceDeleteUnrevokedOperatorTokens).Name),
+			})
 	}
 	// A node with no role no longer accepts the tokens in Garage's table, so the operator locks
 	// itself out. Without this Secret it falls back on the token that the Pods started with.
@@ -107,7 +110,11 @@ func (p *DrainSite) start(c *inspect.Cluster) procedure.Move {
 }
 
 type deletable struct {
-	Command string `json:"deleteWith"`
+	Delete string `json:"deleteWith"`
+	Force  string `json:"forceWith"`
 }
 
-func (d deletable) Text(p *render.Printer) { p.Line("  → %s", d.Command) }
+func (d deletable) Text(p *render.Printer) {
+	p.Line("  → %s", d.Delete)
+	p.Item(render.Warn("!"), "If the deletion then waits because the operator cannot revoke its Admin token, let it go on, and delete that token on another site.", d.Force)
+}

@@ -34,7 +34,9 @@ func (p *Set) Next(s *inspect.Snapshot) procedure.Move {
 		return ownedElsewhere(p.meant(s, p.Request))
 	}
 	c, err := procedure.Select(s, p.Namespace, p.Name)
-	if err != nil {
+	if err != nil && p.written && p.Request.Key == annotate.ForceDeleteUnrevokedOperatorTokens {
+		return procedure.Done("%s was set, and the cluster's deletion has finished", p.Request.Name)
+	} else if err != nil {
 		return procedure.Invalid(err)
 	}
 	switch set := c.Annotations[p.Request.Key] == p.Value; {
