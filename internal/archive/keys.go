@@ -58,7 +58,7 @@ func parseKeyFile[Key any](path string, parse func(io.Reader) ([]Key, error)) ([
 	if err != nil {
 		return nil, err
 	}
-	lines := strings.Split(string(text), "\n")
+	lines := strings.FieldsFunc(string(text), func(c rune) bool { return c == '\n' || c == '\r' })
 	for i := range lines {
 		lines[i] = strings.TrimSpace(lines[i])
 	}

@@ -92,7 +92,7 @@ func Open(source io.Reader, unlock archive.Unlock) (*File, error) {
 			}
 		}
 	}
-	for _, c := range f.Contents.Clusters {
+	for _, c := range f.Clusters {
 		if live := c.Live; live != nil && live.Health != nil && live.Layout != nil && live.History != nil {
 			f.Live[api.Ref{Namespace: c.Namespace, Name: c.Name}] = live
 		}

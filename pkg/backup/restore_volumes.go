@@ -74,8 +74,7 @@ func (r *Restore) claimObstacle(s *inspect.Snapshot, it *item) string {
 
 // oldDisks names what is left of a store that is about to start empty.
 func (r *Restore) oldDisks(s *inspect.Snapshot, c *inspect.Cluster) (left []string) {
-	used, _ := c.Claims()
-	for _, saved := range used {
+	for _, saved := range slices.Concat(c.Claims()) {
 		// Once the new cluster exists, a claim of the same name is its own.
 		if claim := inspect.Claims.Get(s, saved.Namespace, saved.Name); claim != nil && (claim.UID == saved.UID || s.Cluster(api.RefTo(c)) == nil) {
 			left = append(left, inspect.Claims.Object(saved.Name))

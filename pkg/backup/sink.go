@@ -72,9 +72,10 @@ func (l *archiveList) close() error {
 	if len(l.part) == 0 {
 		return nil
 	}
-	part := append(l.part, "\n]}\n"...)
-	l.part = part[:0]
-	return l.sink.Add(fmt.Sprintf("%s/%04d.json", folderOf(l.resource), l.sink.parts.Add(1)), part)
+	name := fmt.Sprintf("%s/%04d.json", folderOf(l.resource), l.sink.parts.Add(1))
+	err := l.sink.Add(name, append(l.part, "\n]}\n"...))
+	l.part = l.part[:0]
+	return err
 }
 
 // heldSink keeps objects in memory, since none can be redacted before all secrets are known.

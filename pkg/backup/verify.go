@@ -124,7 +124,7 @@ func (v *comparison) exists(r kube.Resource, ref api.Ref, found, deleting bool, 
 
 func (f *File) fingerprint(c *inspect.Cluster) (string, error) {
 	if f != nil {
-		for _, entry := range f.Contents.Clusters {
+		for _, entry := range f.Clusters {
 			if entry.Namespace == c.Namespace && entry.Name == c.Name && entry.RPCFingerprint != "" {
 				return entry.RPCFingerprint, nil
 			}
