@@ -83,7 +83,7 @@ func (g grants) add(of identity, access Access) { g.held[of] = append(g.held[of]
 
 // join adds the other side's word to an object's own, and names each partner as seen from a namespace.
 func (g grants) join(of identity, namespace string, own []Access) []Access {
-	all := append(own, g.held[of]...)
+	all := slices.Concat(own, g.held[of])
 	slices.SortStableFunc(all, func(a, b Access) int { return cmp.Compare(a.ID, b.ID) })
 	joined := []Access{}
 	for _, access := range all {
