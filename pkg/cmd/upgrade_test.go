@@ -96,6 +96,7 @@ func TestUpgradeCheckJudgesManifestsAndImages(t *testing.T) {
 	update("v1beta2", `{image: "garage:v2.4.1", storage: {replicas: "${REPLICAS}", metadata: {size: 1024Mi}}}`).exits(0)
 	update("v1beta2", `{image: "garage:v2.4.1", storage: {replicas: 7}}`).exits(1, "image and replicas in one update")
 	update("v1beta1", `{replicas: 7, storage: {data: {size: 9Ti}}, replication: {factor: 2}}`).exits(1, "topology and replicas and replication factor", "--factor 2")
+	check("-f", writeFile(t, "new.yaml", "apiVersion: garage.rajsingh.info/v1beta2\nkind: GarageCluster\nmetadata: {name: other}")).exits(0, `"other" was not compared`)
 	check("--garage-image", "garage:v1.3.0").exits(1, "v1.3.0 is not supported")
 	check("--garage-image", "garage:v3.0.0").exits(1, "different major releases")
 	check("--garage-image", "garage:latest").exits(0, "was not checked")

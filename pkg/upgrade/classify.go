@@ -50,6 +50,9 @@ func (c ConversionState) inCRD() bool {
 // Conversion judges the GarageCluster CRD's conversion, and says what that rests on.
 func (in *Installation) Conversion() (ConversionState, string) {
 	crd := in.CRD(clusterCRD)
+	if crd == nil && in.Unread != nil {
+		return ConversionUnknown, in.Unread.Error()
+	}
 	if crd == nil {
 		return ConversionUnknown, "there is no GarageCluster CRD"
 	}

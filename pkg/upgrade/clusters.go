@@ -111,9 +111,21 @@ func (r *Report) examine(c *inspect.Cluster, in *Installation, q Question) {
 	if q.GarageImage != "" {
 		r.examineImage(c, q.GarageImage)
 	}
+}
+
+// examineManifests compares each cluster manifest with the cluster that it would update.
+func (r *Report) examineManifests(clusters []*inspect.Cluster, q Question) {
 	for _, manifest := range cmp.Or(q.Target, &Manifests{}).clusters {
-		if manifest.In(cmp.Or(q.Namespace, c.Namespace)) == api.RefTo(c) {
-			r.examineUpdate(c, manifest)
+		matched := false
+		for _, c := range clusters {
+			if manifest.In(cmp.Or(q.Namespace, c.Namespace)) == api.RefTo(c) {
+				matched = true
+				r.examineUpdate(c, manifest)
+			}
+		}
+		if !matched {
+			r.add("update-unmatched", check.Warning, nil, "", "the manifest of %q was not compared: no cluster that was examined has its name and namespace", manifest.Name)
+			r.Findings[len(r.Findings)-1].Object = inspect.Clusters.Object(manifest.Name)
 		}
 	}
 }

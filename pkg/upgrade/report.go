@@ -103,6 +103,7 @@ func Check(in *Installation, s *inspect.Snapshot, unread error, q Question) *Rep
 	for _, c := range clusters {
 		r.examine(c, in, q)
 	}
+	r.examineManifests(clusters, q)
 	r.examineCRDs(in, q.Target)
 	r.judgeRollback(in, clusters, r.partial || in.Unread != nil || q.Namespace != "")
 	check.Sort(r.Findings)
