@@ -168,7 +168,7 @@ func (p *ReplicationFactor) running(c *inspect.Cluster, memo *factorRecord, layo
 	}
 	p.followed = true
 	for _, m := range c.Members {
-		if trouble := inspect.TroubleOf(m.Pod, c.Snapshot.Now); trouble.Fault && !inspect.PodReady(m.Pod) {
+		if trouble := inspect.TroubleOf(m.Pod, c.Snapshot.Now); trouble.Fault && !inspect.PodReady(m.Pod) && record.Phase == "Verifying" {
 			return procedure.Wait("%s: the Pod of %s %s", record.Phase, m.Name, trouble.Text).With(clearPlan())
 		}
 	}

@@ -39,7 +39,8 @@ type Apply struct {
 	before, after map[string]Listing
 	// began is when this run first asked for a write; applied is when it first saw nothing left to write.
 	began, applied time.Time
-	complaint      string
+	complaints     []string
+	complained     time.Time
 	logErr         error
 	owners         []Owner
 }
@@ -64,17 +65,22 @@ func (p *Apply) look(ctx context.Context, server inspect.Server) (err error) {
 	if p.began.IsZero() {
 		p.before = p.after
 	}
-	p.complaint, p.logErr = "", nil
-	for _, pod := range p.in.Pods {
-		if !p.applied.IsZero() && p.complaint == "" {
-			var err error
-			p.complaint, err = findInLog(ctx, server, pod, "sinceSeconds", int(quietLog.Seconds()), func(line string) bool {
-				return api.Mentions(line, "no matches for kind", "conversion webhook for")
-			})
-			p.logErr = cmp.Or(p.logErr, err)
-		}
+	if p.logErr = nil; !p.began.IsZero() {
+		p.readLogs(ctx, server)
 	}
 	return nil
+}
+
+// readLogs notes when a Pod's latest complaint last changed, which needs no clock of the Pod's.
+func (p *Apply) readLogs(ctx context.Context, server inspect.Server) {
+	for _, pod := range p.in.Pods {
+		complaint, err := findInLog(ctx, server, pod, "sinceSeconds", 60, func(line string) bool {
+			return api.Mentions(line, "no matches for kind", "conversion webhook for")
+		})
+		if p.logErr = cmp.Or(p.logErr, err); complaint != "" && !slices.Contains(p.complaints, complaint) {
+			p.complaints, p.complained = append(p.complaints, complaint), server.Now()
+		}
+	}
 }
 
 // Next implements procedure.Procedure.
@@ -165,7 +171,7 @@ func (p *Apply) verify(now time.Time) procedure.Move {
 		problem = inspect.Obstaclef(plugin("upgrade", "check"), "conversion is not working: %s", why)
 	case !p.in.operatorReady():
 		problem = inspect.Obstaclef(plugin("upgrade", "check"), "no operator Pod is Ready")
-	case problem.Message == "" && p.complaint != "" && now.Sub(p.applied) > quietLog:
+	case problem.Message == "" && now.Sub(p.complained) <= quietLog && now.Sub(p.applied) > quietLog:
 		pod := p.in.Pods[0]
 		problem = inspect.Obstaclef(render.Kubectl(pod.Namespace, "logs", pod.Name), "the operator's log still shows kind or conversion errors")
 	}
@@ -173,9 +179,11 @@ func (p *Apply) verify(now time.Time) procedure.Move {
 	switch elapsed := now.Sub(p.applied); {
 	case problem.Message != "" && elapsed > recoveryPatience:
 		return procedure.Fail("the CRDs are applied, and the installation has not recovered", problem).Showing(p.result())
+	case problem.Message != "" && elapsed == 0:
+		move.Summary = "waiting for the API server to take up the new CRDs"
 	case problem.Message != "":
 		move.Summary = "waiting, because " + problem.Message
-	case elapsed > quietLog && p.complaint == "", p.logErr != nil:
+	case elapsed > quietLog, p.logErr != nil:
 		result := p.result()
 		if result.Log = "no kind or conversion error"; p.logErr != nil {
 			result.Log = fmt.Sprintf("not checked: %v", p.logErr)

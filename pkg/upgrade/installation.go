@@ -200,7 +200,7 @@ func loggedRelease(ctx context.Context, server inspect.Server, pod Pod) string {
 	return ""
 }
 
-// findInLog returns the first line that matches, in the part of a Pod's log that one parameter selects.
+// findInLog returns the last line that matches, in the part of a Pod's log that one parameter selects.
 func findInLog(ctx context.Context, server inspect.Server, pod Pod, param string, value int, match func(string) bool) (string, error) {
 	target := kube.Pods.At(pod.Namespace, pod.Name).Sub("log")
 	log, err := server.Request(http.MethodGet, target).Param("container", api.OperatorContainer).Param(param, strconv.Itoa(value)).Stream(ctx)
@@ -208,13 +208,13 @@ func findInLog(ctx context.Context, server inspect.Server, pod Pod, param string
 		return "", server.Explain(err, "get", target)
 	}
 	defer func() { _ = log.Close() }()
-	lines := bufio.NewScanner(log)
+	lines, last := bufio.NewScanner(log), ""
 	for lines.Buffer(nil, 4<<20); lines.Scan(); {
 		if match(lines.Text()) {
-			return lines.Text(), nil
+			last = lines.Text()
 		}
 	}
-	return "", lines.Err()
+	return last, lines.Err()
 }
 
 // Listing is the outcome of reading every object of a kind.
