@@ -82,7 +82,7 @@ func (f *File) convert() error {
 func mayBeOld(text string) bool {
 	text = strings.ReplaceAll(text, `\/`, "/") // as some JSON encoders write it
 	return strings.Contains(text, v1alpha1) || strings.Contains(text, annotate.KindCluster) &&
-		(strings.Contains(text, v1beta1) || strings.Contains(text, "target:"))
+		(strings.Contains(text, v1beta1) || strings.Contains(text, "target:") || strings.Contains(text, "targets:"))
 }
 
 func (f *File) convertDocument(text string, line int) (string, error) {
@@ -157,6 +157,11 @@ func (c conversion) object(node *yaml.Node, object *yamledit.Mapping) error {
 	if from == v1alpha1 {
 		if err := c.fromAlpha(kind, node, object); err != nil {
 			return err
+		}
+	}
+	for _, entry := range yamledit.Entries(node) {
+		if name := yamledit.String(entry.Key); !slices.Contains([]string{"apiVersion", "kind", "metadata", "spec", "status", "$patch"}, name) {
+			c.note(Unknown, entry.Key, name, keptUnknown)
 		}
 	}
 	c.noteUnknown(yamledit.Lookup(node, "spec"), schemas()[kind], "spec", from == v1alpha1)

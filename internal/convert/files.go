@@ -45,6 +45,7 @@ type File struct {
 type set struct {
 	files          []*File
 	kustomizations map[string]*yaml.Node
+	kustomized     []string            // the folders of the kustomizations in files
 	given          func() []*yaml.Node // every GarageCluster in files
 }
 
@@ -116,6 +117,9 @@ func (s *set) addFile(path string, named bool, seen map[string]bool) error {
 			return err
 		}
 		seen[f.real] = true
+		if slices.Contains(kustomizationNames, filepath.Base(f.real)) {
+			s.kustomized = append(s.kustomized, filepath.Dir(f.real))
+		}
 	}
 	return s.read(f, in)
 }

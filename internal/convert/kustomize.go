@@ -13,7 +13,7 @@ import (
 
 // A Kustomize patch looks like any manifest, but it must gain no defaults, and only its base may know its shape.
 
-// A role is what a kustomization beside or above a file uses it for.
+// A role is what a kustomization above a file, or among those given, uses it for.
 type role int
 
 const (
@@ -27,7 +27,11 @@ func (f *File) role() (role, string) {
 	if f.real == "" {
 		return unlisted, ""
 	}
-	for _, dir := range []string{filepath.Dir(f.real), filepath.Dir(filepath.Dir(f.real))} {
+	var above []string
+	for dir := filepath.Dir(f.real); !slices.Contains(above, dir); dir = filepath.Dir(dir) {
+		above = append(above, dir)
+	}
+	for _, dir := range append(above, f.set.kustomized...) {
 		k := f.set.kustomization(dir)
 		switch {
 		case slices.Contains(listed(k, dir, "patches", "patchesStrategicMerge"), f.real):
@@ -162,13 +166,15 @@ func clustersIn(text string) (clusters []*yaml.Node) {
 	return clusters
 }
 
+var kustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
+
 // kustomization returns the one in a folder, or nil.
 func (s *set) kustomization(dir string) *yaml.Node {
 	if k, read := s.kustomizations[dir]; read {
 		return k
 	}
 	s.kustomizations[dir] = nil
-	for _, name := range []string{"kustomization.yaml", "kustomization.yml", "Kustomization"} {
+	for _, name := range kustomizationNames {
 		text, _ := readText(filepath.Join(dir, name))
 		for _, piece := range yamledit.Split(text) {
 			if doc, err := yamledit.Parse(piece, 1); err == nil && doc.Root().Value().Kind == yaml.MappingNode {
@@ -191,15 +197,33 @@ func listed(kustomization *yaml.Node, dir string, keys ...string) (paths []strin
 	return paths
 }
 
-// noteInlinePatches points at the patches of a Kustomize or Flux Kustomization that will miss a converted base.
+// noteInlinePatches points at the patches and replacements of a Kustomize or Flux Kustomization that will miss a converted base.
 func (c conversion) noteInlinePatches(object *yaml.Node) {
 	for _, item := range slices.Concat(yamledit.List(object, "patches"), yamledit.List(object, "patchesJson6902"),
 		yamledit.List(object, "patchesStrategicMerge"), yamledit.List(object, "spec", "patches")) {
-		text, version := yamledit.String(item)+yamledit.String(item, "patch"), yamledit.String(item, "target", "version")
-		oldPath := slices.ContainsFunc(tierFields, func(name string) bool { return strings.Contains(text, "/spec/"+name) })
-		targeted := yamledit.String(item, "target", "kind") == annotate.KindCluster
-		if slices.ContainsFunc(clustersIn(text), isOld) || targeted && (oldPath || version == "v1beta1" || version == "v1alpha1") {
+		text := yamledit.String(item) + yamledit.String(item, "patch")
+		operations := text
+		if path := yamledit.String(item, "path"); path != "" && c.file.real != "" {
+			operations, _ = readText(filepath.Join(filepath.Dir(c.file.real), path)) // Kustomize reports one that is missing
+		}
+		if slices.ContainsFunc(clustersIn(text), isOld) || aimsAtOld(yamledit.Lookup(item, "target"), "/spec/", operations) {
 			c.note(Check, item, "", "this patch is written for a GarageCluster before v1beta2 and was left alone; update its version and paths by hand")
 		}
 	}
+	for _, replacement := range yamledit.List(object, "replacements") {
+		for _, target := range yamledit.List(replacement, "targets") {
+			if slices.ContainsFunc(yamledit.List(target, "fieldPaths"), func(path *yaml.Node) bool {
+				return aimsAtOld(yamledit.Lookup(target, "select"), "spec.", yamledit.String(path))
+			}) {
+				c.note(Check, target, "", "this replacement is written for a GarageCluster before v1beta2 and was left alone; update its version and paths by hand")
+			}
+		}
+	}
+}
+
+// aimsAtOld reports whether a selector takes GarageClusters of an old version, or paths name a field that moves.
+func aimsAtOld(selector *yaml.Node, spec, paths string) bool {
+	version := annotate.Prefix + yamledit.String(selector, "version")
+	return yamledit.String(selector, "kind") == annotate.KindCluster && (version == v1beta1 || version == v1alpha1 ||
+		slices.ContainsFunc(tierFields, func(name string) bool { return strings.Contains(paths, spec+name) }))
 }

@@ -25,6 +25,8 @@ var schemas = sync.OnceValue(func() (byKind schema) {
 	return byKind
 })
 
+const keptUnknown = "v1beta1 has no such field; it is kept as written"
+
 func (c conversion) noteUnknown(node *yaml.Node, known schema, path string, alpha bool) {
 	if len(known) == 0 {
 		return
@@ -40,7 +42,7 @@ func (c conversion) noteUnknown(node *yaml.Node, known schema, path string, alph
 			c.noteUnknown(entry.Value, inner, field, alpha)
 		case strings.HasPrefix(name, "$"), alpha && isAlphaField(field): // $patch is for Kustomize
 		default:
-			c.note(Unknown, entry.Key, field, "v1beta1 has no such field; it is kept as written")
+			c.note(Unknown, entry.Key, field, keptUnknown)
 		}
 	}
 }
