@@ -112,6 +112,9 @@ Exit codes: 0 equivalent, 1 different, 2 could not tell.`,
 		if patch == nil {
 			patch = map[string]any{}
 		}
+		for _, reason := range report.LeftOut() {
+			a.printer(a.ErrOut).Item(render.Warn("!"), reason)
+		}
 		return cmp.Or(render.JSON(a.Out, patch), report.Err())
 	}
 	return cmd

@@ -47,7 +47,7 @@ func TestDiffConfigWithNoCluster(t *testing.T) {
 	var patch struct {
 		Spec struct{ Blocks map[string]string }
 	}
-	if compare(changed, "-o", "patch").exits(1).decode(&patch); patch.Spec.Blocks["size"] != "1M" {
+	if compare(changed, "-o", "patch").exits(1, "metadata_dir is not in the patch").decode(&patch); patch.Spec.Blocks["size"] != "1M" {
 		t.Errorf("patch: %+v", patch)
 	}
 	compare(inlineRPCSecret(t, rpcSecret)).exits(2, "Not comparable", rpcFingerprint[:8]).lacks(rpcSecret)

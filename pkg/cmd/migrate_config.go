@@ -1,8 +1,11 @@
 package cmd
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
+	"github.com/kubectl-garage/kubectl-garage/pkg/diff"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/migrate"
 )
@@ -25,6 +28,11 @@ One that endangers identity or data always stops it. Running it again resumes.`,
 	c, legacyFiles := a.addChanging(cmd), addLegacy(cmd)
 	drop := cmd.Flags().StringSlice("drop", nil, "let the rendered value of these `KEYS` or tables take over")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		for _, key := range *drop {
+			if !diff.Known(key) {
+				return fmt.Errorf("--drop: %q is no key or table of garage.toml; spell it as diff config does", key)
+			}
+		}
 		legacy, err := a.readLegacy(*legacyFiles)
 		if err != nil {
 			return err

@@ -91,6 +91,9 @@ var _ = register(scenario{
 func TestMigrateConfigRefusesUntouched(t *testing.T) {
 	t.Parallel()
 	st := testenv.Load(t, "config-blocked")
+	for _, node := range st.List("GarageNode") {
+		st.Patch("GarageNode", node.GetName(), `spec: {storage: {dataFsync: false}}`)
+	}
 	before := versions(st)
 	migrate := func(args ...string) result {
 		return run(t, st.Kubeconfig, append([]string{"migrate", "config", "--yes"}, args...)...)
@@ -100,6 +103,8 @@ func TestMigrateConfigRefusesUntouched(t *testing.T) {
 	migrate("--legacy", inlineRPCSecret(t, "")).exits(3, "rpc_secret cannot be compared")
 	migrate("--legacy", handWrittenWith(t, "compression_level = 3", `db_engine = "sqlite"`)).exits(3, "spec.database.engine to sqlite")
 	migrate("--legacy", handWrittenWith(t), "--legacy", "garage-storage-0="+handWrittenWith(t, "level = 3", "level = 4")).exits(3, "different patches")
+	migrate("--legacy", handWrittenWith(t), "--drop", "s3web").exits(2, `"s3web" is no key`)
+	migrate("--legacy", handWrittenWith(t, "compression_level = 3", "data_fsync = true")).exits(3, "has its own spec.storage.dataFsync")
 	local := handWrittenWith(t, "[::]:3900", "127.0.0.1:3900")
 	migrate("--legacy", local).exits(3, "--drop s3_api.api_bind_addr")
 	migrate("--legacy", local, "--drop", "s3_api.api_bind_addr,s3_web", "--dry-run").exits(0, "spec.blocks.compressionLevel", "takes over").lacks("spec.webApi")

@@ -75,6 +75,7 @@ func TestCompare(t *testing.T) {
 		{`compression_level = 0`, `compression_level = "NONE"`, `tuning compression_level: 0 / none; {"blocks":{"compressionLevel":"0"}}`},
 		{`rpc_bind_addr = "0.0.0.0:3901"`, ``, `reachability rpc_bind_addr: 0.0.0.0:3901 / [::]:3901; {"network":{"rpcBindAddress":"0.0.0.0:3901"}}`},
 		{`s3_api.api_bind_addr = "127.0.0.1:3900"`, ``, `reachability s3_api.api_bind_addr: 127.0.0.1:3900 / [::]:3900`},
+		{``, `rpc_public_addr = "a:3901"`, `reachability rpc_public_addr: not set / a:3901`},
 		{`-admin.api_bind_addr`, ``, `reachability admin.api_bind_addr: not set / [::]:3903`},
 		{``, `s3_web = {bind_addr = "[::]:3902", root_domain = ".a"}`, `reachability s3_web: off / on; {"webApi":{"enabled":false}}`},
 		{``, `k2v_api.api_bind_addr = "[::]:3904"`, `reachability k2v_api: off / on; {"k2vApi":null}`},

@@ -1,6 +1,9 @@
 package diff
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Risk says what a difference in a setting endangers.
 type Risk string
@@ -126,6 +129,11 @@ func lookup(key string) (setting, bool) {
 		}
 	}
 	return setting{}, false
+}
+
+// Known reports whether a comparison can name this key, or a key of this table.
+func Known(name string) bool {
+	return strings.HasPrefix(name, dataDir+"[") || slices.ContainsFunc(settings, func(s setting) bool { return s.key == name || s.table() == name })
 }
 
 // switchable reports whether the setting is a table whose presence turns a feature on.

@@ -15,7 +15,9 @@ func (s setting) obstacle(value any) string {
 		return s.manual
 	case value == nil && s.kind == listener:
 		return "the operator always serves this API"
-	case value == nil && s.supplied && s.kind != address:
+	case value == nil && s.kind == address:
+		return "the operator takes this from an rpcPublicAddr or a publicEndpoint, so remove that"
+	case value == nil && s.supplied:
 		return "the operator always sets this"
 	case s.kind == listener:
 		if socket, err := netip.ParseAddrPort(spelled); err != nil || !socket.Addr().IsUnspecified() {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/diff"
@@ -62,24 +64,47 @@ func Compare(members []*inspect.Member, legacy Legacy, dropped []string) (*Repor
 		if err != nil {
 			return nil, fmt.Errorf("the rendered file of %s: %w", m.Name, err)
 		}
-		next.Manual = func(key, field string) string { return manual(c, key, field, dropped) }
+		next.Manual = func(key, field string) string { return manual(m, key, field, dropped) }
 		comparison.Result = diff.Compare(old, next)
 		r.add(comparison)
 	}
 	return r, nil
 }
 
-func manual(c *inspect.Cluster, key, field string, dropped []string) string {
+// manual says why patching the cluster would not give this member the legacy value, or is empty.
+func manual(m *inspect.Member, key, field string, dropped []string) string {
+	c := m.Cluster
 	table, _, _ := strings.Cut(key, ".")
+	_, node, _ := specs(m) // if they cannot be decoded, nothing shows that the node has the field
+	own, _, _ := unstructured.NestedFieldNoCopy(node, strings.Split(field, ".")...)
 	switch {
 	case slices.Contains(dropped, key), slices.Contains(dropped, table):
 		return "dropped as asked"
 	case strings.HasPrefix(field, api.TierStorage+".") && c.Spec.Storage == nil:
 		return "a gateway has no such field"
-	case key == diff.PublicAddress && len(c.Members) > 1:
+	case own != nil && own != "":
+		return "the GarageNode has its own spec." + field + ", which beats the cluster's"
+	case key != diff.PublicAddress:
+	case len(c.Members) > 1, gatewayNode(m):
 		return "each node needs its own: set spec.storage.rpcPublicAddr with {ordinal}, or this field on each GarageNode"
+	case c.Spec.Storage != nil && c.Spec.Storage.RPCPublicAddr != "", c.Spec.Gateway != nil && c.Spec.Gateway.RPCPublicAddr != "":
+		return "the tier has its own rpcPublicAddr, which beats this field"
 	}
 	return ""
+}
+
+// gatewayNode reports whether the member is a gateway with a GarageNode, which never takes the cluster's public address.
+func gatewayNode(m *inspect.Member) bool { return m.Node != nil && !m.Stores() }
+
+// specs returns every field of the member's cluster and of its GarageNode, if it has one.
+func specs(m *inspect.Member) (cluster, node map[string]any, err error) {
+	var c, n struct {
+		Spec map[string]any `json:"spec"`
+	}
+	if err = m.Cluster.Decode(&c); err == nil && m.Node != nil {
+		err = m.Node.Decode(&n)
+	}
+	return c.Spec, n.Spec, err
 }
 
 func legacySide(m *inspect.Member, given Given, comparison *Comparison) (diff.Side, error) {
@@ -118,17 +143,11 @@ func renderedSide(m *inspect.Member, comparison *Comparison) (side diff.Side, er
 	if side.Config, comparison.Rendered, err = mounted(m, inspect.RenderedConfigPath); err != nil || comparison.Approximation == "" {
 		return side, err
 	}
-	var cluster, node struct {
-		Spec map[string]any `json:"spec"`
+	cluster, node, err := specs(m)
+	if gatewayNode(m) {
+		unstructured.RemoveNestedField(cluster, "network", "rpcPublicAddr")
 	}
-	if err = c.Decode(&cluster); err == nil && m.Node != nil {
-		err = m.Node.Decode(&node)
-	}
-	// A gateway never takes the storage tier's address.
-	if network, ok := cluster.Spec["network"].(map[string]any); ok && !m.Stores() {
-		delete(network, "rpcPublicAddr")
-	}
-	side.Config = side.Config.WithSpec(cluster.Spec, node.Spec)
+	side.Config = side.Config.WithSpec(cluster, node)
 	for _, cred := range Credentials {
 		if ref, value := cred.Typed(c, m.Pod); ref != nil {
 			side.Env[cred.Key] = value.Trimmed()

@@ -47,6 +47,18 @@ func (r *Report) Patch() (map[string]any, error) {
 	return patch, nil
 }
 
+// LeftOut says, for each setting that differs or may and is not in the patch, why.
+func (r *Report) LeftOut() (reasons []string) {
+	for _, c := range r.Comparisons {
+		for _, d := range slices.Concat(c.Differences, c.NotComparable) {
+			if reason := d.Key + " is not in the patch: " + d.Note; !d.Patched && !slices.Contains(reasons, reason) {
+				reasons = append(reasons, reason)
+			}
+		}
+	}
+	return reasons
+}
+
 // patchCommand applies a patch to a cluster, or to the one that the reader fills in.
 func patchCommand(cluster *api.Ref, patch map[string]any) string {
 	text, _ := json.Marshal(patch) // it holds only strings, numbers and booleans
