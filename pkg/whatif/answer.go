@@ -81,7 +81,9 @@ func Ask(s *inspect.Snapshot, clusters []*inspect.Cluster, scenario Scenario) (*
 			return all
 		}
 		q.down, q.removed = resolve(scenario.Down), resolve(scenario.Remove)
-		if len(stores) == 1 || len(q.down) > 0 || (q.blind() != nil && c.Shape() != api.ShapeHandle) {
+		// A zone may also be that of a site which no object here describes.
+		unseen := q.blind() != nil || (!q.complete && slices.ContainsFunc(q.Down, func(t Target) bool { return t.Kind == Zone }))
+		if len(stores) == 1 || len(q.down) > 0 || (unseen && c.Shape() != api.ShapeHandle) {
 			store := q.answer()
 			result.Stores, result.Answer = append(result.Stores, store), worst(result.Answer, store.Answer)
 		}
@@ -174,22 +176,41 @@ func (q *question) answer() Store {
 
 // doubt is why even a Yes cannot be trusted, or is empty.
 func (q *question) doubt(roles []Role) string {
-	health, out := q.Health(), q.OutIDs()
+	health, out, drain, now := q.Health(), q.OutIDs(), q.Status.StorageDrain, q.before
+	draining := drain != nil && drain.CompletedAt.IsZero()
+	now.Unsettled = false
 	switch unseen := slices.IndexFunc(roles, func(r Role) bool { return r.Fate == NotKnown && !r.Gateway }); {
 	case q.blind() != nil:
 		return fmt.Sprintf("which nodes go down is not known (%v)", q.blind())
+	case q.unidentified() != nil:
+		return fmt.Sprintf("the Garage identity of %s is not known", q.unidentified().Name)
+	case q.Changes() && slices.Contains([]quorum.Answer{quorum.No, quorum.MayLose}, now.Survives(out...).Reads):
+		return "so many nodes are down now that some objects may not be readable, and then they cannot move and may be lost"
 	case unseen >= 0:
 		return fmt.Sprintf("whether %s is up now is not known, and %s", roles[unseen].Name, q.whyNotLive())
 	case q.Live() == nil && health != nil && q.Frozen() == "" && health.StorageNodes-health.StorageNodesOK > len(out):
 		return fmt.Sprintf("Garage last reached only %d of %d storage nodes, and %s", health.StorageNodesOK, health.StorageNodes, q.whyNotLive())
 	case q.after.Unsettled:
 		return "an earlier layout change is still moving data"
-	case q.Live() == nil && q.Status.StorageDrain != nil && q.Status.StorageDrain.QuietSince.IsZero() && q.Status.StorageDrain.CompletedAt.IsZero():
+	case draining && len(q.down) > 0:
+		return "a drain is under way, and a Pod that is replaced before it ends can stall it for good"
+	case draining && q.Live() == nil && drain.QuietSince.IsZero():
 		return "a drain may still be moving data, and " + q.whyNotLive()
 	case q.Live() == nil && q.Status.FactorMigration != nil && (q.Status.FactorMigration.Phase == api.FactorCompleted) != (q.Status.FactorMigration.ToFactor == q.Factor()):
 		return "the layout may not have the replication factor of the spec"
 	}
 	return ""
+}
+
+// unidentified returns a storage member that goes down and may hold one of the roles that no member is known to hold.
+func (q *question) unidentified() *inspect.Member {
+	unclaimed := slices.ContainsFunc(q.before.Storage(), func(r quorum.Role) bool { return q.Holder(r.ID) == nil })
+	for _, m := range q.Peers() {
+		if unclaimed && m.Stores() && m.ID() == "" && inspect.PodReady(m.Pod) && slices.Contains(q.down, m.RoleID()) {
+			return m
+		}
+	}
+	return nil
 }
 
 func (q *question) whyNotLive() string {
