@@ -166,7 +166,11 @@ func garageMixed(s *Subject) {
 	s.cannotSee(inspect.Nodes.Collection)
 	running := map[string][]string{}
 	for _, m := range s.Members {
-		if version := m.Version(); version != "" {
+		// A build that reports a commit is named by its image's tag, which only its Pod shows.
+		version := m.Version()
+		if _, ok := parseRelease(version); version != "" && !ok && m.Pod == nil {
+			s.Skip(fmt.Errorf("the Garage version %q is not a release number", version))
+		} else if version != "" {
 			running[version] = append(running[version], m.Name)
 		}
 	}

@@ -48,6 +48,10 @@
   trips: {GarageNode/garage-storage-2: {status: {version: v2.3.0}}}
   says: v2.3.0 on garage-storage-2
   misses: {GarageCluster/garage: {status: {storageRollout: {garageNodeName: garage-storage-1}}}}
+- id: garage-mixed
+  trips: {Pod/garage-storage-2-0: {spec: {containers: [{name: garage, image: "garage:v2.3.0"}]}}}
+  says: v2.3.0 on garage-storage-2
+  misses: {Pod/garage-storage-2-0: null}
 - id: kubernetes-too-old
   trips: {Kubernetes: {version: v1.24.17-eks-1}}
   says: the operator needs Kubernetes 1.25
