@@ -73,7 +73,11 @@ func NewSites(sites []Site) *Sites {
 		}
 		for _, finding := range site.findings {
 			// Pasted without its context, a remedy would act on whichever site is current.
-			finding.Remedy = strings.ReplaceAll(finding.Remedy, " -n ", " "+render.Command("--context", site.Context)+" -n ")
+			if flag := " " + render.Command("--context", site.Context); strings.Contains(finding.Remedy, " -n ") {
+				finding.Remedy = strings.ReplaceAll(finding.Remedy, " -n ", flag+" -n ")
+			} else if strings.HasPrefix(finding.Remedy, "kubectl ") {
+				finding.Remedy += flag
+			}
 			result.add(site.Context, finding)
 		}
 	}
