@@ -102,6 +102,8 @@ func TestPurgeShowsWhatItWouldDestroy(t *testing.T) {
 	if move.Plan.Confirm == nil || strings.Contains(words(move), "tiny.txt") {
 		t.Errorf("want a typed confirmation, for that one object: %s", words(move))
 	}
+	// The runner decides again once the name has been typed.
+	expect(t, decide(t, g, shown), procedure.StateAct, "/cat.jpg")
 	expect(t, decide(t, g, purge(hash, strings.Repeat("0", 64))), procedure.StateRefused, "no node knows the block 0000")
 
 	put("same-content.jpg", content)

@@ -123,10 +123,10 @@ func (p *Send) start(o metav1.Object, c *inspect.Cluster) procedure.Move {
 	if review.State != "" {
 		return review
 	}
-	if preview := fmt.Sprint(*plan); p.previewed == nil {
+	if preview := fmt.Sprint(plan.Steps, plan.Notes); p.previewed == nil {
 		p.previewed = &preview
-	} else if plan.Confirm != nil && preview != *p.previewed {
-		return procedure.Refuse("what it would destroy has changed since it was shown; run it again to see")
+	} else if p.request.Dangerous && preview != *p.previewed {
+		return procedure.Refuse("what it would do has changed since it was shown; run it again to see")
 	}
 	write := procedure.Annotate(resourceOf(p.request), o, "request "+p.request.Name, p.request.Key, p.value)
 	if p.partner != "" {
