@@ -5,6 +5,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kubectl-garage/kubectl-garage/internal/admin"
 	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
@@ -54,7 +55,9 @@ func (p *Abandon) Next(s *inspect.Snapshot) procedure.Move {
 	// A node whose status was lost, as in a restore, looks new although its volumes hold a role's data.
 	if live := c.Live(); live != nil {
 		for _, role := range live.Layout.Roles {
-			if !live.Up(role.ID) && !slices.ContainsFunc(c.Peers(), func(peer *inspect.Member) bool { return peer.ID() == role.ID }) {
+			if runsIn(live, role.ID, m) {
+				found.add(c.Command("status", "--live"), "the Pod of %s holds the role %s, which the operator has not recorded and which may hold data", m.Name, api.ShortID(role.ID))
+			} else if !live.Up(role.ID) && !slices.ContainsFunc(c.Peers(), func(peer *inspect.Member) bool { return peer.ID() == role.ID }) {
 				found.add(c.Command("layout", "--live"), "the role %s is down and belongs to no known node, so it may be that of %s", api.ShortID(role.ID), m.Name)
 			}
 		}
@@ -65,6 +68,11 @@ func (p *Abandon) Next(s *inspect.Snapshot) procedure.Move {
 		return procedure.Refuse(m.Name+" cannot be abandoned", found...)
 	}
 	return discard(plan.GitEdit(m.Node, "remove the GarageNode "+m.Name), m)
+}
+
+// runsIn reports whether Garage finds an identity in the member's Pod.
+func runsIn(live *inspect.Live, id string, m *inspect.Member) bool {
+	return m.ID() == "" && slices.ContainsFunc(live.Nodes, func(n admin.Node) bool { return n.ID == id && n.Up && n.Hostname == m.PodName() })
 }
 
 func discardRights() []procedure.Right {
