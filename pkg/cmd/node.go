@@ -89,7 +89,7 @@ func (a *app) drainNodeCommand() *cobra.Command {
 		Use:   "node NAME",
 		Short: "Move a node's data to the others, and with --delete remove it",
 		Long: `Refuses unless the remaining nodes can hold the replication factor, the zones and
-the data. It takes about 13 minutes plus the time to copy the data, and running
+the data. It takes about 14 minutes plus the time to copy the data, and running
 it again resumes it. A drained node locks its cluster until it is deleted.
 A gateway has no data: --delete retires its role and removes it.`,
 		Example:           "  kubectl garage drain node garage-storage-d --delete --dry-run\n  kubectl garage drain node garage-storage-d --delete",
@@ -99,7 +99,7 @@ A gateway has no data: --delete retires its role and removes it.`,
 	c, flags := a.addChanging(cmd), cmd.Flags()
 	remove := flags.Bool("delete", false, "delete the node once it is drained")
 	cancel := flags.Bool("cancel", false, "withdraw the request, which is possible until the operator begins")
-	abandon := flags.Bool("abandon", false, "delete a node that has never joined, such as one whose Pod cannot start")
+	abandon := flags.Bool("abandon", false, "delete a storage node that has never joined, such as one whose Pod cannot start")
 	cmd.MarkFlagsMutuallyExclusive("cancel", "delete")
 	cmd.MarkFlagsMutuallyExclusive("cancel", "abandon")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

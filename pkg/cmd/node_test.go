@@ -191,6 +191,8 @@ func TestManualNodeRefusals(t *testing.T) {
 		st.Create(`{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: ` + class + `}, provisioner: none}`)
 		defer st.Delete("StorageClass", class)
 	}
+	st.Create(`{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: local}, provisioner: kubernetes.io/no-provisioner}`)
+	defer st.Delete("StorageClass", "local")
 	st.Patch(nodeKind, "garage-storage-b", `spec: {network: {rpcPublicAddr: "b.example:3901"}}`)
 	st.PatchStatus(nodeKind, "garage-storage-b", `status: {observedGeneration: 99}`)
 	st.Create(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data-1-old-0}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`)
@@ -205,6 +207,8 @@ func TestManualNodeRefusals(t *testing.T) {
 		"add node " + nodeA + " --zone=other --data=10Gi": "its zone is not the one asked for",
 		"add node old --zone=z --data=1Gi --data=1Gi":     "data-1-old-0 is left from an earlier node",
 		add + "--data=1Gi":                                "none is the default",
+		add + "--data=1Gi,class=bulk-hdd":                 "--metadata 10Gi,class=NAME",
+		add + "--data=1Gi,class=local":                    "has no available volume",
 		add + "--data=1Gi,class=bulk-hhd":                 `class "bulk-hhd" does not exist`,
 		add + "--data=claim=absent --capacity=1Gi":        "absent does not exist",
 		add + "--data=claim=data-garage-storage-a-0":      "belongs to " + nodeA,
@@ -235,7 +239,7 @@ func TestManualNodeRefusals(t *testing.T) {
 func TestAutoNodeRefusals(t *testing.T) {
 	t.Parallel()
 	st, _ := scaleUpScenario.load(t)
-	claim := st.Create(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data-garage-storage-3-0, labels: {` + api.LabelTier + `: storage}}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`)
+	claim := st.Create(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data-garage-storage-3-0, labels: {` + api.LabelTier + `: storage, ` + api.LabelCluster + `: garage}}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`)
 	unchanged(t, st, 3, map[string]string{
 		"scale --storage=2":                    "replication factor 3 needs 3",
 		"scale --storage=4":                    "delete pvc data-garage-storage-3-0",
@@ -248,6 +252,7 @@ func TestAutoNodeRefusals(t *testing.T) {
 
 	st.PatchStatus("GarageCluster", "garage", `status: {autoModePvcHandoffs: [{slotName: garage-storage-3, pvcName: data-garage-storage-3-0, previousGarageNodeUid: u, pvcUid: `+string(claim.GetUID())+`}]}`)
 	unchanged(t, st, 0, map[string]string{"scale --storage=4 --dry-run": "which adds garage-storage-3"})
+	run(t, st.Kubeconfig, "scale", "--storage=3").exits(0).lacks("delete pvc")
 }
 
 func TestDrainWeighsZonesAndData(t *testing.T) {

@@ -299,7 +299,7 @@ func (r resize) progress() *procedure.Move {
 // sizes is the result of Scale.
 type sizes struct {
 	Replicas map[string]int `json:"replicas"`
-	// ClaimsLeft are those that no member uses.
+	// ClaimsLeft are those that no member uses, and that the operator does not keep for reuse.
 	ClaimsLeft []string `json:"claimsLeft"`
 
 	namespace string
@@ -316,7 +316,9 @@ func scaled(c *inspect.Cluster, resizes []resize) procedure.Move {
 	}
 	_, unused := c.Claims()
 	for _, claim := range unused {
-		result.ClaimsLeft = append(result.ClaimsLeft, claim.Name)
+		if !handedOn(c, claim) {
+			result.ClaimsLeft = append(result.ClaimsLeft, claim.Name)
+		}
 	}
 	return procedure.Done("%s has %s%s", c.Name, strings.Join(words, " and "), suffix(", but ", heldUp(c))).Showing(result)
 }

@@ -37,6 +37,8 @@ func noteUnknownClasses(plan *procedure.Plan, s *inspect.Snapshot) {
 
 // volumeObstacles is what would keep a new node of that name from getting its volumes.
 func volumeObstacles(c *inspect.Cluster, name string, storage *api.NodeStorage, otherClass string) obstacles {
+	// A node that declares no metadata volume gets a claim of the default class.
+	storage = &api.NodeStorage{Metadata: cmp.Or(storage.Metadata, &api.Volume{}), Data: storage.Data, DataPaths: storage.DataPaths}
 	return append(leftoverObstacles(c, name, storage), supplyObstacles(c, name, storage, otherClass)...)
 }
 
@@ -68,26 +70,32 @@ func handedOn(c *inspect.Cluster, claim *corev1.PersistentVolumeClaim) bool {
 func supplyObstacles(c *inspect.Cluster, name string, storage *api.NodeStorage, otherClass string) (found obstacles) {
 	s := c.Snapshot
 	var classes []string
+	fallback := ""
 	for _, class := range inspect.StorageClasses.All(s) {
-		classes = append(classes, class.Name)
+		if classes = append(classes, class.Name); isDefault(class) {
+			fallback = class.Name
+		}
 	}
 	for _, v := range storage.Volumes() {
-		class := *cmp.Or(v.StorageClassName, new(string))
+		class := *cmp.Or(v.StorageClassName, &fallback)
+		declared, anyClass := inspect.StorageClasses.Get(s, "", class), v.StorageClassName == nil && len(classes) == 0
 		switch {
 		case v.Type == api.VolumeEmptyDir:
 		case v.ExistingClaim != "":
 			found = append(found, existingClaimObstacles(c, v.ExistingClaim)...)
 		case slices.ContainsFunc(inspect.Volumes.All(s), func(pv *corev1.PersistentVolume) bool {
-			return pv.Status.Phase == corev1.VolumeAvailable && cmp.Or(class, pv.Spec.StorageClassName) == pv.Spec.StorageClassName &&
+			return pv.Status.Phase == corev1.VolumeAvailable && (anyClass || pv.Spec.StorageClassName == class) &&
 				selects(cmp.Or(v.Selector, &metav1.LabelSelector{}), pv.Labels)
 		}):
 		case v.Selector != nil && inspect.Volumes.Known(s):
 			found.add("create a matching PersistentVolume first", "no available volume matches the selector %s, so %s would never start", metav1.FormatLabelSelector(v.Selector), name)
+		case declared != nil && declared.Provisioner == "kubernetes.io/no-provisioner" && inspect.Volumes.Known(s):
+			found.add("create a PersistentVolume of that class first", "the storage class %q provisions nothing and has no available volume, so %s would never start", class, name)
 		// A virtual cluster lists no classes at all, and yet provisions from its host's.
-		case len(classes) == 0 || slices.Contains(classes, class):
+		case len(classes) == 0 || declared != nil:
 		case class != "":
 			found.add(otherClass, "the storage class %q does not exist, so %s would never start; there are: %s", class, name, render.Names(classes))
-		case v.StorageClassName == nil && !slices.ContainsFunc(inspect.StorageClasses.All(s), isDefault):
+		case v.StorageClassName == nil:
 			found.add(otherClass, "a volume names no storage class and none is the default, so %s would never start; there are: %s", name, render.Names(classes))
 		}
 	}
