@@ -80,9 +80,7 @@ func upgradeCheck() string { return render.Command("kubectl", "garage", "upgrade
 // layoutHindrances asks Garage whether the layout can take a change, or notes in the plan that it could not.
 func layoutHindrances(c *inspect.Cluster, plan *procedure.Plan) (found hindrances) {
 	live, look := c.Live(), c.Command("layout", "--live")
-	if cmp.Or(c.Owner, c).Spec.LayoutManagement.SiteRole == api.SiteFollower {
-		found.add("run this on the site that writes the layout", "this site only follows the layout")
-	}
+	found = append(found, c.Follower()...)
 	if live == nil {
 		plan.Unchecked = append(plan.Unchecked, fmt.Sprintf("whether every node is up and the layout is settled: %v", c.LiveError()))
 		return found

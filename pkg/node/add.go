@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/admin"
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
@@ -131,7 +132,7 @@ func difference(n *api.Node, want api.NodeSpec) string {
 		for _, v := range spec.Storage.Volumes() {
 			volumes = append(volumes, fmt.Sprint(v.Size, *cmp.Or(v.StorageClassName, new(string)), v.ExistingClaim))
 		}
-		return []string{spec.ClusterRef.Name, fmt.Sprint(spec.Gateway), spec.Zone, fmt.Sprint(spec.Capacity), spec.NodeID, rpcAddress(spec), fmt.Sprint(volumes)}
+		return []string{spec.ClusterRef.In(n.Namespace).String(), fmt.Sprint(spec.Gateway), spec.Zone, fmt.Sprint(spec.Capacity), spec.NodeID, rpcAddress(spec), fmt.Sprint(volumes)}
 	}
 	if api.Deleting(n) {
 		return "it is being deleted"
@@ -150,9 +151,7 @@ func joinObstacles(c *inspect.Cluster) (found obstacles) {
 	if c.Status.ObservedGeneration == 0 {
 		found.add(c.Command("status", "--watch"), "the operator has not set the cluster up yet; a node created before that blocks it for good")
 	}
-	if cmp.Or(c.Owner, c).Spec.LayoutManagement.SiteRole == api.SiteFollower {
-		found.add("run this on the site that writes the layout", "this site only follows the layout")
-	}
+	found = append(found, c.Follower()...)
 	ours := map[string]bool{}
 	for _, m := range c.Members {
 		ours[m.ID()] = true
@@ -194,7 +193,7 @@ func (t Template) creationObstacles(c *inspect.Cluster, manifest *Manifest, mode
 	}
 	const ownAddress = "give it one with --rpc-public-addr HOST:PORT"
 	switch shared := c.Spec.Network.RPCPublicAddr; {
-	case address != "" && address == shared:
+	case address != "" && strings.EqualFold(address, shared):
 		found.add(ownAddress, "%s is the cluster's shared RPC address", address)
 	case address != "":
 	case model != nil && t.RPCAddress == nil && (rpcAddress(model.Node.Spec) != "" || model.Node.Spec.PublicEndpoint != nil):
@@ -207,7 +206,7 @@ func (t Template) creationObstacles(c *inspect.Cluster, manifest *Manifest, mode
 			"Garage does not reach %s; the operator would not connect it, and would still give it a role that the layout then waits on", api.ShortID(spec.NodeID))
 	}
 	if spec.External == nil {
-		found = append(found, volumeObstacles(c, name, spec.Storage, "name one that exists, as in --data 500Gi,class=NAME")...)
+		found = append(found, volumeObstacles(c, name, spec.Storage, "name one that exists for each volume, as in --data 500Gi,class=NAME --metadata 10Gi,class=NAME")...)
 		if model != nil && !modelDead && len(t.NodeSelector) == 0 {
 			found = append(found, noHostForCopy(model, name)...)
 		}
@@ -222,7 +221,7 @@ func joining(m *inspect.Member) *procedure.Move {
 	switch {
 	case m.Serving() && ready.True():
 		return nil
-	case a.State == inspect.Down && m.ID() == "" && m.Backing() == inspect.Manual:
+	case a.State == inspect.Down && m.ID() == "" && m.Backing() == inspect.Manual && m.Stores():
 		return new(procedure.Fail(m.Name+" cannot start, and the operator observes no other node until it does",
 			inspect.Obstaclef(m.Look(), "%s is down: %s", m.Name, a.Why), inspect.Obstaclef(m.Command("drain", "--abandon"), "it can still be taken back")))
 	case a.State == inspect.Down:

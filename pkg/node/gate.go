@@ -40,9 +40,7 @@ func removalObstacles(c *inspect.Cluster) (found obstacles, unchecked []string) 
 	if record := owner.Status.FactorMigration; record != nil && !record.Running() {
 		found.add(owner.Command("migrate", "replication-factor", "--clear"), "the record of a finished factor migration is still in status; the node would lose its role and then could not be deleted")
 	}
-	if owner.Spec.LayoutManagement.SiteRole == api.SiteFollower {
-		found.add("run this on the site that writes the layout", "this site only follows the layout")
-	}
+	found = append(found, c.Follower()...)
 	before := len(found)
 	for _, m := range c.Members {
 		switch a := m.Assess(); {

@@ -52,9 +52,7 @@ func lossObstacles(m *inspect.Member, successor string) (found obstacles) {
 	if other, _ := lostMemo.Read(c); other != nil {
 		found.add(render.Plugin(c.Namespace, "replace", "node", other.Old.Name, "--lost"), "the recovery of %s is not finished", other.Old.Name)
 	}
-	if c.Spec.LayoutManagement.SiteRole == api.SiteFollower {
-		found.add("run this on the site that writes the layout", "this site only follows the layout")
-	}
+	found = append(found, c.Follower()...)
 	for _, other := range c.Members {
 		switch a := other.Assess(); {
 		case other == m, other.Name == successor && awaitsRole(other):

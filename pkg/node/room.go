@@ -23,7 +23,7 @@ func (w *weight) probe(ctx context.Context, c *inspect.Cluster, garage *admin.Cl
 // adds to the plan what could not be checked, and what the user has to accept.
 func (w weight) removal(plan *procedure.Plan, c *inspect.Cluster, leaving []*inspect.Member, makeRoom string, arriving ...quorum.Role) obstacles {
 	found, unchecked := removalObstacles(c)
-	plan.Unchecked = unchecked
+	plan.Unchecked = append(plan.Unchecked, unchecked...)
 	before, complete := c.Layout()
 	if !complete {
 		return found
@@ -52,16 +52,12 @@ func (w weight) removal(plan *procedure.Plan, c *inspect.Cluster, leaving []*ins
 	return found
 }
 
+// memberNames is Called for a what-if, in which a node that has no ID yet goes by its name.
 func memberNames(c *inspect.Cluster, ids []string) []string {
 	names := make([]string, len(ids))
 	for i, id := range ids {
 		if names[i] = id; len(id) > api.MaxNodeName {
-			names[i] = api.ShortID(id)
-		}
-		for _, m := range c.Peers() {
-			if m.RoleID() == id {
-				names[i] = m.Name
-			}
+			names[i] = c.Called(id)
 		}
 	}
 	return names

@@ -113,7 +113,7 @@ func unreadyPods(c *inspect.Cluster) (found obstacles) {
 func unreachable(c *inspect.Cluster) (found obstacles) {
 	const consequence = "so the request would fail there and be repeated without limit on the other nodes"
 	for _, id := range c.OutIDs() {
-		found.add(c.Command("status", "--live"), "%s is down, %s", c.NameOf(id), consequence)
+		found.add(c.Command("status", "--live"), "%s is down, %s", c.Called(id), consequence)
 	}
 	if health := c.Health(); found == nil && health != nil && health.StorageNodesOK < health.StorageNodes {
 		found.add(c.Command("status", "--live"), "only %d of %d storage nodes are up, %s", health.StorageNodesOK, health.StorageNodes, consequence)

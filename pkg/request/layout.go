@@ -1,7 +1,6 @@
 package request
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,15 +9,14 @@ import (
 
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
 	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
-	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
 )
 
 // mayWriteLayout refuses on a site that only follows the layout.
 func mayWriteLayout(c *inspect.Cluster) procedure.Move {
-	if cmp.Or(c.Owner, c).Spec.LayoutManagement.SiteRole == api.SiteFollower {
-		return procedure.Refuse("the operator would reject it", inspect.Obstaclef("run this on the site that writes the layout", "this site only follows the layout"))
+	if found := c.Follower(); found != nil {
+		return procedure.Refuse("the operator would reject it", found...)
 	}
 	return proceed()
 }
@@ -89,7 +87,7 @@ func skippable(c *inspect.Cluster, allowMissingData bool) (names []string) {
 	live := c.Live()
 	for _, id := range slices.Sorted(maps.Keys(live.History.Trackers)) {
 		if t, current := live.History.Trackers[id], live.History.CurrentVersion; !live.Up(id) && (t.Ack < current || (allowMissingData && t.Sync < current)) {
-			names = append(names, c.NameOf(id))
+			names = append(names, c.Called(id))
 		}
 	}
 	return names

@@ -89,7 +89,7 @@ func (p *Set) reviewNewer(c *inspect.Cluster) obstacles {
 		found.add("", "the operator writes no %s condition on this cluster, so it does not know the request, which would fire after an upgrade", api.FullyReplicated)
 	}
 	if p.Request.Key == annotate.VerifyRedundancy {
-		return append(found, mayWriteLayout(c).Obstacles...)
+		return append(found, c.Follower()...)
 	}
 	if len(c.Spec.RemoteClusters) > 0 {
 		found.add("", "the operator takes it only on a single site")

@@ -38,7 +38,7 @@ func NewBlocks(c *inspect.Cluster, answers *admin.ByNode[[]admin.BlockError]) *B
 	result := &Blocks{Header: render.Kind("Blocks"), Cluster: api.RefTo(c).String(), Blocks: []Block{}, Answered: len(answers.Success), Silent: []string{}}
 	blocks := map[string]Block{}
 	for id, errors := range answers.Success {
-		name := c.NameOf(id)
+		name := c.Called(id)
 		for _, e := range errors {
 			block, seen := blocks[e.Hash]
 			if !seen {
@@ -55,7 +55,7 @@ func NewBlocks(c *inspect.Cluster, answers *admin.ByNode[[]admin.BlockError]) *B
 		return cmp.Or(cmp.Compare(len(b.Nodes), len(a.Nodes)), cmp.Compare(a.Hash, b.Hash))
 	})
 	for id := range answers.Error {
-		result.Silent = append(result.Silent, c.NameOf(id))
+		result.Silent = append(result.Silent, c.Called(id))
 	}
 	slices.Sort(result.Silent)
 	return result
