@@ -33,11 +33,12 @@ func (p *ReplicationFactor) unsuited(c *inspect.Cluster, factor int) (found hind
 	}
 	var others []string
 	for _, m := range c.Peers() {
-		if !m.Stores() || m.Backing() != inspect.Auto {
+		switch {
+		case !m.Stores() || m.Backing() != inspect.Auto:
 			others = append(others, m.Name)
-		} else if m.Pod != nil && emptyDirVolume(m.Pod.Spec) != "" {
+		case m.Pod != nil && emptyDirVolume(m.Pod.Spec) != "":
 			found.add("", "%s keeps its %s in an emptyDir, so stopping all Pods would empty the store", m.Name, emptyDirVolume(m.Pod.Spec))
-		} else if hasOwnConfig(m.Node) {
+		case hasOwnConfig(m.Node):
 			found.add("", "%s has a configuration of its own (network, logging, several disks, fsync or snapshots), in which the operator cannot change the factor", m.Name)
 		}
 	}

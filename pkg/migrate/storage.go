@@ -133,11 +133,12 @@ func (g *growth) examine(c *inspect.Cluster, name string, spec *api.Volume, aske
 		if claim != nil {
 			has = claim.Spec.StorageClassName
 		}
-		if class != nil && (has == nil || *has != *class) {
+		switch {
+		case class != nil && (has == nil || *has != *class):
 			otherClass = append(otherClass, names[0])
-		} else if claim == nil && size != nil {
+		case claim == nil && size != nil:
 			g.pending = append(g.pending, names[0])
-		} else if size != nil && g.grow(c, claim, *size) {
+		case size != nil && g.grow(c, claim, *size):
 			small = append(small, claim.Name)
 		}
 	}

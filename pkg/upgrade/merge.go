@@ -2,6 +2,7 @@ package upgrade
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -72,8 +73,8 @@ func (in *Installation) Merge(wanted *CRD) (*CRD, error) {
 		merged.Spec.Conversion = Conversion{Strategy: strategyNone}
 		annotate(annotationInjectCA, "")
 	case !in.servesConversion():
-		return nil, fmt.Errorf("GarageClusters stored as %s need conversion under the new CRD, and the running operator serves no conversion webhook; "+
-			"run v0.5.0 or later with webhooks.enabled=true first", strings.Join(live.Status.StoredVersions, " and "))
+		return nil, errors.New("under the new CRD an older version of GarageCluster is served or stored, and the running operator has no webhook to convert it; " +
+			"run v0.5.0 or later with webhooks.enabled=true first")
 	case in.Webhook == nil || in.Webhook.Client.Service == nil || len(in.Webhook.Client.CABundle) == 0:
 		return nil, fmt.Errorf("conversion needs the operator's webhook Service and its CA, and no ValidatingWebhookConfiguration for %s gives both; "+
 			"install the operator's webhooks and check that its certificate was issued", api.Group)
