@@ -39,6 +39,7 @@ Exit codes: 0 fine or done, 1 a problem was found, 2 could not run,
 	root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl garage"}
 	root.SilenceUsage, root.SilenceErrors, root.DisableAutoGenTag = true, true, true
 	root.CompletionOptions.DisableDefaultCmd = true
+	root.SetUsageFunc(usage)
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)
@@ -139,14 +140,39 @@ func parent(use, short string, children ...*cobra.Command) *cobra.Command {
 	return cmd
 }
 
-// optionsCommand keeps kubectl's thirty flags out of every other command's help, as kubectl does.
 func optionsCommand(root *cobra.Command) *cobra.Command {
-	template := root.UsageTemplate()
-	global, rest := strings.Index(template, "{{if .HasAvailableInheritedFlags}}"), strings.Index(template, "{{if .HasHelpSubCommands}}")
-	root.SetUsageTemplate(strings.Replace(template[:global], "{{if .HasAvailableLocalFlags}}", "{{if and .HasParent .HasAvailableLocalFlags}}", 1) +
-		"\n\nUse \"kubectl garage options\" for the flags of every command, such as -n and --context." + template[rest:])
 	return &cobra.Command{
 		Use: "options", Short: "List the flags that every command takes", Args: cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) { cmd.Print(root.PersistentFlags().FlagUsages()) },
 	}
+}
+
+// usage leaves kubectl's flags to the options command, as kubectl does. It is a function because a
+// template would make the linker keep every method of every Kubernetes type.
+func usage(cmd *cobra.Command) error {
+	if cmd.HasAvailableSubCommands() {
+		cmd.Printf("Usage:\n  %s COMMAND\n", cmd.CommandPath())
+	} else {
+		cmd.Print("Usage:\n")
+	}
+	if cmd.HasParent() && cmd.HasAvailableLocalFlags() || !cmd.HasAvailableSubCommands() {
+		cmd.Printf("  %s\n", cmd.UseLine())
+	}
+	if cmd.HasExample() {
+		cmd.Printf("\nExamples:\n%s\n", cmd.Example)
+	}
+	for _, group := range append(cmd.Groups(), &cobra.Group{Title: "Commands:"}) {
+		title := "\n" + group.Title + "\n"
+		for _, child := range cmd.Commands() {
+			if child.GroupID == group.ID && child.IsAvailableCommand() {
+				cmd.Printf("%s  %-*s %s\n", title, child.NamePadding(), child.Name(), child.Short)
+				title = ""
+			}
+		}
+	}
+	if cmd.HasParent() && cmd.HasAvailableLocalFlags() {
+		cmd.Printf("\nFlags:\n%s", cmd.LocalFlags().FlagUsagesWrapped(80))
+	}
+	cmd.Print("\nSee \"kubectl garage options\" for -n, --context and kubectl's other flags.\n")
+	return nil
 }

@@ -293,7 +293,7 @@ func TestErrorsNameTheirCause(t *testing.T) {
 	run(t, st.Kubeconfig, "status", "-n", "default").exits(2, "no GarageCluster in namespace default")
 	run(t, st.Kubeconfig, "status", "-o", "xml").exits(2, "must be one of")
 	run(t, st.Kubeconfig, "statsu").exits(2, "did you mean kubectl garage status")
-	run(t, st.Kubeconfig, "cycle").exits(2, "Available Commands")
+	run(t, st.Kubeconfig, "cycle").exits(2, "kubectl garage cycle COMMAND")
 }
 
 func TestSavedStates(t *testing.T) {

@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
-
-	gocmp "github.com/google/go-cmp/cmp"
 )
 
 // Verdict is the outcome of a comparison.
@@ -49,8 +48,6 @@ type Difference struct {
 func Compare(legacy, rendered Side) Result {
 	old, next := legacy.read(), rendered.read()
 	all := append(slices.Clone(settings), readDisks(legacy.Config, rendered.Config, old, next)...)
-	differing := differingKeys{keys: map[string]bool{}}
-	gocmp.Equal(canonicalValues(old), canonicalValues(next), gocmp.Reporter(&differing))
 
 	result := Result{Verdict: Equivalent, Differences: []Difference{}, NotComparable: []Difference{}, Ignored: append([]string{}, legacy.Config.ignored...)}
 	for _, s := range all {
@@ -73,7 +70,7 @@ func Compare(legacy, rendered Side) Result {
 		case now.doubt != nil:
 			d.Note = "rendered: " + now.doubt.Error()
 			result.NotComparable = append(result.NotComparable, d)
-		case differing.keys[s.key]:
+		case !reflect.DeepEqual(was.value, next[s.key].value): // not go-cmp, which makes the linker keep every method
 			if d.Note = s.obstacle(was.value); d.Note == "" && rendered.Manual != nil {
 				d.Note = rendered.Manual(s.key, s.field)
 			}
@@ -129,28 +126,4 @@ func readDisks(legacy, rendered *Config, old, next map[string]reading) []setting
 		}
 	}
 	return added
-}
-
-func canonicalValues(readings map[string]reading) map[string]any {
-	values := make(map[string]any, len(readings))
-	for key, r := range readings {
-		values[key] = r.value
-	}
-	return values
-}
-
-// differingKeys is a go-cmp Reporter that collects the keys of the outermost map below which anything differs.
-type differingKeys struct {
-	path gocmp.Path
-	keys map[string]bool
-}
-
-func (d *differingKeys) PushStep(step gocmp.PathStep) { d.path = append(d.path, step) }
-
-func (d *differingKeys) PopStep() { d.path = d.path[:len(d.path)-1] }
-
-func (d *differingKeys) Report(result gocmp.Result) {
-	if index, ok := d.path.Index(1).(gocmp.MapIndex); ok && !result.Equal() {
-		d.keys[index.Key().String()] = true
-	}
 }
