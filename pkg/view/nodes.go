@@ -42,7 +42,7 @@ func nodesOf(c *inspect.Cluster) []Node {
 		n := Node{Name: m.Name, Cluster: api.RefTo(c).String(), ID: m.ID(), Zone: m.Zone(), Role: m.Tier(), InLayout: m.HoldsRole(),
 			Backing: m.Backing(), State: a.State, Reason: a.Why, Capacity: m.Capacity(), Version: m.Version(), Host: m.Host()}
 		n.MetadataClaim, n.DataClaims = m.Claims()
-		if m.Stores() {
+		if m.Stores() && !a.State.Out() {
 			n.Disk = m.Disk()
 		}
 		if m.Pod != nil {
