@@ -16,23 +16,31 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/testenv"
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 )
 
 type interceptor func(w http.ResponseWriter, r *http.Request, server http.Handler)
 
 // proxy returns a kubeconfig whose requests pass through intercept on their way to the API server.
 func proxy(t *testing.T, st *testenv.State, intercept interceptor) string {
+	return proxyAs(t, st, st.Server.Config, nil, intercept)
+}
+
+// proxyAs is proxy for any user, and may look at the server's answers.
+func proxyAs(t *testing.T, st *testenv.State, user *rest.Config, inspect func(*http.Response) error, intercept interceptor) string {
 	t.Helper()
-	transport, err := rest.TransportFor(st.Server.Config)
+	transport, err := rest.TransportFor(user)
 	target, urlErr := url.Parse(st.Server.Config.Host)
 	if err != nil || urlErr != nil {
 		t.Fatal(err, urlErr)
 	}
 	upstream := httputil.NewSingleHostReverseProxy(target)
 	upstream.Transport, upstream.FlushInterval, upstream.ErrorLog = transport, -1, log.New(io.Discard, "", 0)
+	upstream.ModifyResponse = inspect
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { intercept(w, r, upstream) }))
 	t.Cleanup(func() {
 		front.CloseClientConnections()
@@ -80,6 +88,10 @@ func TestProceduresUnderFaults(t *testing.T) {
 				s.check(t, st)
 			})
 		}
+		t.Run(s.name+"/re-created under it", func(t *testing.T) {
+			t.Parallel()
+			recreated(t, s)
+		})
 	}
 }
 
@@ -185,6 +197,61 @@ func twoAtOnce(t *testing.T, s scenario, st *testenv.State, args []string) {
 	if a.code != 0 && b.code != 0 {
 		t.Errorf("neither run finished:\n%s\n%s", a, b)
 	}
+}
+
+// recreated swaps the first cluster or node that the run patches for a new object of the same name,
+// as GitOps would. Consent was for the old one, so the run must not go on with the new.
+func recreated(t *testing.T, s scenario) {
+	st, args := s.load(t)
+	originals := map[string]unstructured.Unstructured{}
+	for _, o := range append(st.List(api.KindCluster), st.List(api.KindNode)...) {
+		originals[strings.ToLower(o.GetKind())+"s/"+o.GetName()] = o
+	}
+	patched, swapped := make(chan unstructured.Unstructured, 1), make(chan struct{})
+	var victim atomic.Value
+	kubeconfig := proxy(t, st, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		_, object, _ := strings.Cut(strings.TrimSuffix(r.URL.Path, "/status"), "/namespaces/"+st.Name+"/")
+		original, known := originals[object]
+		switch write := isWrite(r); {
+		case write && victim.Load() == object:
+			t.Errorf("%s %s went to the new object", r.Method, object)
+		case write && known && r.Method == http.MethodPatch && victim.Load() == nil:
+			answer := httptest.NewRecorder()
+			if server.ServeHTTP(answer, r); answer.Code == http.StatusOK {
+				victim.Store(object)
+				patched <- original
+				select {
+				case <-swapped:
+				case <-t.Context().Done():
+				}
+			}
+			w.Header().Set("Content-Type", "application/json")
+			w.WriteHeader(answer.Code)
+			_, _ = answer.Body.WriteTo(w)
+			return
+		}
+		server.ServeHTTP(w, r)
+	})
+	operator := s.operator
+	s.operator = func(t *testing.T, st *testenv.State) {
+		select {
+		case o := <-patched:
+			st.Delete(o.GetKind(), o.GetName())
+			o.SetResourceVersion("")
+			o.SetUID("")
+			st.Create(jsonOf(o.Object))
+			close(swapped)
+		default:
+			if operator != nil && victim.Load() == nil {
+				operator(t, st)
+			}
+		}
+	}
+	r := s.play(t, st, start(t, kubeconfig, "", args...))
+	if victim.Load() == nil {
+		t.Skip("it patches no cluster or node that was there before")
+	}
+	r.exits(1)
 }
 
 // The server is shared, so this test runs alone, and restarts it once for each batch of procedures

@@ -77,12 +77,13 @@ func (s scenario) play(t *testing.T, st *testenv.State, command *running) result
 	}
 }
 
+// Each procedure runs under exactly the role that rbac prints for it.
 func TestProcedures(t *testing.T) {
 	for _, s := range scenarios {
 		t.Run(s.name, func(t *testing.T) {
 			t.Parallel()
 			st, args := s.load(t)
-			s.play(t, st, start(t, st.Kubeconfig, "", args...)).exits(0, s.says...)
+			s.play(t, st, start(t, leastUser(t, st, args), "", args...)).exits(0, s.says...)
 			s.check(t, st)
 		})
 	}

@@ -49,7 +49,7 @@ func Table() map[string]Grants {
 		pause      = needs(&node.Suspend{Namespace: here, Node: true})
 		operator   = slices.Concat(reads("list", inspect.OperatorPods.Collection, inspect.OperatorLeases.Collection, upgrade.Admissions.Collection),
 			reads("get", upgrade.CRDs.Collection), podLogs.everywhere())
-		archive = slices.Concat(workloads, room, Live(), lists(backup.Kinds()...).everywhere(), lists(kube.Namespaces),
+		archive = slices.Concat(workloads, room, Live(), lists(backup.Kinds()...).everywhere(), lists(kube.Namespaces, upgrade.CRDs.Resource, upgrade.Admissions.Resource),
 			reads("list", inspect.StatefulSets.Collection, inspect.Services.Collection, inspect.Secrets.Collection, inspect.ConfigMaps.Collection))
 	)
 	cleanup, _ := request.CleanupUploads(target, "1d") // the age is valid
@@ -94,7 +94,7 @@ func Table() map[string]Grants {
 		"backup":  archive,
 		"report":  slices.Concat(archive, podLogs.everywhere(), lists(backup.Events)),
 		"verify":  slices.Concat(watches(inspect.Pods.Collection), each(backup.Kinds(), "list", "watch"), Live()),
-		"restore": needs(&backup.Restore{}),
+		"restore": slices.Concat(needs(&backup.Restore{}), watches(inspect.Secrets.Collection, inspect.ConfigMaps.Collection).everywhere()),
 
 		"upgrade check":              slices.Concat(operator, reads("list", upgrade.ClusterReads()...).everywhere(), lists(backup.Kinds()...).everywhere()),
 		"upgrade crds":               slices.Concat(needs(&upgrade.Apply{}), operator, lists(upgrade.OwnerKinds()...).everywhere()),
