@@ -34,6 +34,7 @@ lint: ## Check formatting, types and lint rules, tests included
 
 docs: ## Generate the reference pages in docs
 	go run -trimpath ./internal/gendocs
+	go test -trimpath ./pkg/check ./pkg/annotate -run 'FindingsPage|ManualLists' -update
 
 bench: ## Time the commands beside the kubectl commands they replace
 	@hack/tools.sh $(SERVERS)

@@ -1,0 +1,176 @@
+//go:build bench
+
+// Package bench times whole processes beside the kubectl commands they replace. Run it with make bench.
+package bench
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/kubectl-garage/kubectl-garage/internal/testenv"
+)
+
+// cost is what a run of commands took: their time added up, and the largest one's memory.
+type cost struct {
+	time   time.Duration
+	memory int64
+}
+
+// shell runs command lines as a user with one kubeconfig would, with kubectl's discovery cache warm.
+type shell struct {
+	home, kubeconfig string
+}
+
+func (s shell) command(words []string) *exec.Cmd {
+	command := exec.Command(words[0], words[1:]...)
+	command.Env = append(os.Environ(), "HOME="+s.home, "KUBECONFIG="+s.kubeconfig)
+	return command
+}
+
+// run executes each line as a process. A finding or a refusal is an answer; an error has measured nothing.
+func (s shell) run(b *testing.B, lines []string) (total cost) {
+	out := filepath.Join(s.home, "out")
+	defer os.Remove(out)
+	for _, line := range lines {
+		var stderr bytes.Buffer
+		command := s.command(strings.Fields(strings.ReplaceAll(line, "$OUT", out)))
+		command.Stderr = &stderr
+		started := time.Now()
+		err := command.Run()
+		total.time += time.Since(started)
+		ours := strings.HasPrefix(line, "kubectl-garage ") || strings.HasPrefix(line, "kubectl garage ")
+		if code := command.ProcessState.ExitCode(); err != nil && (!ours || (code != 1 && code != 3)) {
+			b.Fatalf("%s: %v\n%s", line, err, &stderr)
+		}
+		total.memory = max(total.memory, command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss<<10)
+	}
+	return total
+}
+
+// medians runs the contenders in turn, so that noise falls on all alike, for about a second.
+func (s shell) medians(b *testing.B, contenders ...[]string) []cost {
+	samples := make([][]cost, len(contenders))
+	for _, lines := range contenders {
+		s.run(b, lines)
+	}
+	for started := time.Now(); len(samples[0]) < 3 || (len(samples[0]) < 31 && time.Since(started) < time.Second); {
+		for i, lines := range contenders {
+			samples[i] = append(samples[i], s.run(b, lines))
+		}
+	}
+	medians := make([]cost, len(samples))
+	for i, costs := range samples {
+		slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.time, b.time) })
+		medians[i] = costs[len(costs)/2]
+	}
+	return medians
+}
+
+// compare reports a command, run directly and through kubectl, beside what it replaces.
+func (s shell) compare(b *testing.B, command string, replaces []string) {
+	costs := s.medians(b, []string{"kubectl-garage " + command}, []string{"kubectl garage " + command}, replaces)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(milliseconds(costs[0].time), "ms")
+	b.ReportMetric(milliseconds(costs[1].time), "ms-through-kubectl")
+	b.ReportMetric(float64(costs[0].memory>>20), "MiB")
+	if len(replaces) > 0 {
+		b.ReportMetric(milliseconds(costs[2].time), "ms-replaced")
+		b.ReportMetric(float64(costs[0].time)/float64(costs[2].time), "time-ratio")
+		b.ReportMetric(float64(costs[0].memory)/float64(costs[2].memory), "memory-ratio")
+	}
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
+
+// build compiles a program as the release does, into a folder on PATH, and returns its size.
+func build(b *testing.B, dir, name, source string) int64 {
+	path := filepath.Join(dir, name)
+	if out, err := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", path, testenv.Root(source)).CombinedOutput(); err != nil {
+		b.Fatalf("%v\n%s", err, out)
+	}
+	info, err := os.Stat(path)
+	must(b, err)
+	return info.Size()
+}
+
+// with returns the same shell with an edited kubeconfig.
+func (s shell) with(b *testing.B, edit func(*clientcmdapi.Config)) shell {
+	config, err := clientcmd.LoadFromFile(s.kubeconfig)
+	must(b, err)
+	edit(config)
+	s.kubeconfig = filepath.Join(b.TempDir(), "kubeconfig")
+	must(b, clientcmd.WriteToFile(*config, s.kubeconfig))
+	return s
+}
+
+func (s shell) in(b *testing.B, namespace string) shell {
+	return s.with(b, func(config *clientcmdapi.Config) { config.Contexts[config.CurrentContext].Namespace = namespace })
+}
+
+// far returns the same shell with a round trip added to every connection.
+func (s shell) far(b *testing.B, roundTrip time.Duration) shell {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(b, err)
+	b.Cleanup(func() { _ = listener.Close() })
+	var server string
+	s = s.with(b, func(config *clientcmdapi.Config) {
+		for _, cluster := range config.Clusters {
+			server, cluster.Server = strings.TrimPrefix(cluster.Server, "https://"), "https://"+listener.Addr().String()
+		}
+	})
+	go func() {
+		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
+			go func() {
+				time.Sleep(roundTrip) // TCP's own handshake
+				if remote, err := net.Dial("tcp", server); err == nil {
+					go delay(near, remote, roundTrip/2)
+					delay(remote, near, roundTrip/2)
+				}
+			}()
+		}
+	}()
+	return s
+}
+
+// delay copies one direction of a connection, late but at full rate.
+func delay(to io.WriteCloser, from io.Reader, by time.Duration) {
+	type packet struct {
+		due  time.Time
+		data []byte
+	}
+	packets := make(chan packet, 4096)
+	go func() {
+		defer close(packets)
+		for buffer := make([]byte, 64<<10); ; {
+			n, err := from.Read(buffer)
+			if packets <- (packet{time.Now().Add(by), bytes.Clone(buffer[:n])}); err != nil {
+				return
+			}
+		}
+	}()
+	for p := range packets {
+		time.Sleep(time.Until(p.due))
+		_, _ = to.Write(p.data)
+	}
+	_ = to.Close()
+}
+
+func must(b *testing.B, err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
