@@ -80,7 +80,7 @@ func (r *Restore) Needs() procedure.Needs {
 	garage := append([]kube.Resource{inspect.Clusters.Resource, inspect.Nodes.Resource}, b.others...)
 	needs := procedure.Needs{
 		Reads: slices.Concat(inspect.Workloads(), []*inspect.Collection{inspect.Buckets.Collection, inspect.Keys.Collection, inspect.Volumes.Collection},
-			b.kinds.collections(b.others...), b.kinds.collections(namespaces)),
+			b.kinds.collections(slices.DeleteFunc(slices.Clone(b.others), isBucketOrKey)...), b.kinds.collections(namespaces)),
 		Optional: []*inspect.Collection{inspect.Hosts.Collection},
 		Follow:   r.follow,
 		Live:     r.unsettled,
@@ -98,12 +98,17 @@ func (r *Restore) Needs() procedure.Needs {
 	return needs
 }
 
-// follow reads Secrets and ConfigMaps only where the backup has some.
+// follow reads Secrets and ConfigMaps only where the backup has some. Buckets and keys come a second
+// time, with every field; on a fleet, both readings at once would keep the server from answering.
 func (r *Restore) follow(s *inspect.Snapshot) []inspect.Query {
 	var queries []inspect.Query
 	for _, it := range r.items {
-		if it.resource == inspect.Secrets.Resource || it.resource == inspect.ConfigMaps.Resource {
-			if q := r.kinds.of(it.resource).List(it.Namespace); !slices.Contains(queries, q) {
+		if it.resource == inspect.Secrets.Resource || it.resource == inspect.ConfigMaps.Resource || isBucketOrKey(it.resource) {
+			q := r.kinds.of(it.resource).List(it.Namespace)
+			if len(r.namespaces) > fewNamespaces {
+				q.Namespace = ""
+			}
+			if !slices.Contains(queries, q) {
 				queries = append(queries, q)
 			}
 		}
