@@ -116,5 +116,5 @@ type deletable struct {
 
 func (d deletable) Text(p *render.Printer) {
 	p.Line("  → %s", d.Delete)
-	p.Item(render.Warn("!"), "If the deletion then waits because the operator cannot revoke its Admin token, let it go on, and delete that token on another site.", d.Force)
+	p.Item(render.Warn("!"), "If the deletion then waits because the operator cannot revoke its Admin token, let it go on, and check that no other site still lists that token.", d.Force)
 }
