@@ -53,7 +53,7 @@ func (a *app) listing(cmd *cobra.Command, kind, partner *inspect.Collection, res
 		}
 		query := kind.List(r.scope())
 		query.Selector = *selector
-		s, err := inspect.Read(cmd.Context(), source, query, partner.List(r.scope()))
+		s, err := inspect.Read(cmd.Context(), source, inspect.Glance(query, partner.List(r.scope()))...)
 		if err := cmp.Or(err, s.Unread(kind)); err != nil {
 			return err
 		}

@@ -61,9 +61,9 @@ the storage classes, leftover claims, the ID and the RPC address. With
 	}
 	c, template := a.addChanging(cmd), addTemplate(cmd)
 	cmd.Flags().BoolVar(&template.Gateway, "gateway", false, "a node that serves requests and holds no data")
-	cluster := cmd.Flags().String("cluster", "", "the cluster's `NAME`, if the namespace has several")
+	cluster := cmd.Flags().String("garage-cluster", "", "the cluster's `NAME`, if the namespace has several")
 	like := cmd.Flags().String("like", "", "copy this `NODE`, except its identity, claims and address")
-	a.completeFlag(cmd, "cluster", inspect.Clusters.Resource)
+	a.completeFlag(cmd, "garage-cluster", inspect.Clusters.Resource)
 	a.completeFlag(cmd, "like", inspect.Nodes.Resource)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		add := &node.Add{Namespace: a.namespace(), Cluster: *cluster, Name: args[0], Like: *like, Template: *template}

@@ -70,7 +70,7 @@ func (r *reading) snapshot(ctx context.Context, collections ...*inspect.Collecti
 	if err != nil {
 		return nil, err
 	}
-	return inspect.Read(ctx, source, inspect.ListAll(r.scope(), collections...)...)
+	return inspect.Read(ctx, source, inspect.Glance(inspect.ListAll(r.scope(), collections...)...)...)
 }
 
 // clusters reads the collections and picks the cluster of that name, the only one, or with -A all.

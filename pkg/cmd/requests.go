@@ -17,15 +17,15 @@ import (
 const requestTimeout = 5 * time.Minute
 
 // requesting completes a command that sends a request. Its cluster is its argument, when that is
-// all it takes, and otherwise --cluster.
+// all it takes, and otherwise --garage-cluster.
 func (a *app) requesting(cmd *cobra.Command, build func(target request.Target, args []string) (procedure.Procedure, error)) *cobra.Command {
 	c := a.addRequesting(cmd)
 	var cluster func(args []string) string
 	if cmd.Args == nil {
 		cmd.Args, cmd.ValidArgsFunction, cluster = cobra.MaximumNArgs(1), a.completeNames(inspect.Clusters.Collection), optional
 	} else {
-		name := cmd.Flags().String("cluster", "", "the GarageCluster's `NAME`, when the namespace has several")
-		a.completeFlag(cmd, "cluster", inspect.Clusters.Resource)
+		name := cmd.Flags().String("garage-cluster", "", "the GarageCluster's `NAME`, when the namespace has several")
+		a.completeFlag(cmd, "garage-cluster", inspect.Clusters.Resource)
 		cluster = func([]string) string { return *name }
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -67,7 +67,7 @@ func (a *app) repairCommand() *cobra.Command {
 		Short: "Start one of Garage's repairs on every node",
 		Long: "Starts the repair, which then runs in the background. TYPE, in any case, is one of\n" +
 			strings.Join(types, ", ") + ".",
-		Example: "  kubectl garage repair tables\n  kubectl garage repair block-refs --cluster garage --yes",
+		Example: "  kubectl garage repair tables\n  kubectl garage repair block-refs --garage-cluster garage --yes",
 		Args:    cobra.ExactArgs(1),
 		ValidArgsFunction: func(_ *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
 			if len(args) > 0 {

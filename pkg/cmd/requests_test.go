@@ -158,7 +158,7 @@ func TestRequestsThatWouldNotRunNowAreRefused(t *testing.T) {
 			{"bucket cleanup-uploads photos", 3, "the Pod of garage-storage-2"},
 		}},
 		{"drain-prepared", "", []attempt{{"snapshot", 3, "already armed, and is held up"}, {"scrub start", 3, "locks the cluster"}}},
-		{"edge", "", []attempt{{"snapshot handle", 3, "management handle"}, {"snapshot", 2, "several GarageClusters"}, {"repair tables --cluster handle", 3, "management handle"}}},
+		{"edge", "", []attempt{{"snapshot handle", 3, "management handle"}, {"snapshot", 2, "several GarageClusters"}, {"repair tables --garage-cluster handle", 3, "management handle"}}},
 		{"healthy", `spec: {maintenance: {suspended: true}}`, []attempt{{"blocks retry", 3, "resume cluster garage"}}},
 		{"healthy", `spec: {admin: null}`, []attempt{{"snapshot", 3, "no Admin token"}}},
 		{"healthy", `metadata: {annotations: {` + annotate.TriggerRepair + `: Tables}}`, []attempt{

@@ -88,6 +88,7 @@ type Query struct {
 	Namespace, Name string
 	// Selector narrows a list further by label.
 	Selector string
+	cached   bool
 }
 
 // List reads a collection in one namespace, or in all when it is empty.
@@ -112,11 +113,21 @@ func ListAll(namespace string, collections ...*Collection) []Query {
 	return queries
 }
 
+// Glance is for commands that only look. It lets the lists that would scan all of etcd come from the
+// API server's cache, several times faster: the operator's, and buckets and keys in every namespace.
+func Glance(queries ...Query) []Query {
+	for i, q := range queries {
+		c := q.Collection
+		queries[i].cached = c.Everywhere || (q.Namespace == "" && (c == Buckets.Collection || c == Keys.Collection))
+	}
+	return queries
+}
+
 // Target is the request that answers the query.
 func (q Query) Target() kube.Target {
 	t := q.Collection.At(q.Namespace, q.Name)
 	if q.Name == "" {
-		t.Labels, t.Fields = q.Collection.Labels, q.Collection.Fields
+		t.Labels, t.Fields, t.Cached = q.Collection.Labels, q.Collection.Fields, q.cached
 		if t.Labels != "" && q.Selector != "" {
 			t.Labels += ","
 		}

@@ -87,7 +87,7 @@ func TakeSurvey(ctx context.Context, source Source, namespace string) (*Survey, 
 		queries = append(queries, ListAll(namespace, append(Workloads(), AdminTokens.Collection)...)...)
 	}
 	var err error
-	if v.Snapshot, err = Read(ctx, source, queries...); err != nil {
+	if v.Snapshot, err = Read(ctx, source, Glance(queries...)...); err != nil {
 		return nil, err
 	}
 	// Someone who may not look everywhere still gets an answer about their own namespace.

@@ -20,7 +20,11 @@ import (
 func (c *Client) List(ctx context.Context, t Target, each func(item []byte) error) (resourceVersion string, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	body, err := c.Request(http.MethodGet, t).Stream(ctx)
+	request := c.Request(http.MethodGet, t)
+	if t.Cached {
+		request.Param("resourceVersion", "0")
+	}
+	body, err := request.Stream(ctx)
 	if err != nil {
 		return "", c.Explain(err, "list", t)
 	}

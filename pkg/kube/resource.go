@@ -26,6 +26,8 @@ type Target struct {
 	Namespace, Name, Subresource string
 	// Labels and Fields are selectors that narrow a collection.
 	Labels, Fields string
+	// Cached lets a list come from the API server's cache, which may be a moment behind.
+	Cached bool
 }
 
 // At returns the target for one object, or for a collection when name is empty.

@@ -202,7 +202,7 @@ func (t Template) creationObstacles(c *inspect.Cluster, manifest *Manifest, mode
 		found.add(ownAddress, "%s would advertise the cluster's shared RPC address, where peers reach another node", name)
 	}
 	if spec.External != nil && c.Live() != nil && !c.Live().Up(spec.NodeID) {
-		found.add(render.Plugin(c.Namespace, "connect", spec.NodeID+"@"+address, "--cluster", c.Name),
+		found.add(render.Plugin(c.Namespace, "connect", spec.NodeID+"@"+address, "--garage-cluster", c.Name),
 			"Garage does not reach %s; the operator would not connect it, and would still give it a role that the layout then waits on", api.ShortID(spec.NodeID))
 	}
 	if spec.External == nil {
