@@ -131,8 +131,8 @@ func (r *Restore) pinKey(it *item) {
 	var spec keySpec
 	_ = it.saved.Decode(&spec) // a form that we do not know is imported, which is always right
 	output := cmp.Or(key.Status.SecretRef, &api.Ref{Name: key.Name}).In(key.Namespace)
-	if secret := r.addSecret(output, stageDependants, it); secret != nil {
-		secret.adoptOnly = true
+	if secret := inspect.Secrets.Get(r.saved, output.Namespace, output.Name); secret != nil && metav1.IsControlledBy(secret, key) {
+		r.addSecret(output, stageDependants, it).adoptOnly = true
 	}
 	if it.id == "" || r.file.Redacted || r.keepsID(it, key, spec) {
 		return
