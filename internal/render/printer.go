@@ -20,6 +20,8 @@ type Printer struct {
 	Wide bool
 	// Width is where prose wraps; zero, as in a pipe, keeps each message on one line.
 	Width int
+	// Aim is the flags with which the user chose the cluster, for the commands in remedies.
+	Aim []string
 }
 
 // Styled is text with a colour. The colour never carries meaning alone.
@@ -67,7 +69,7 @@ func (p *Printer) Item(mark Styled, message string, remedies ...string) {
 	}
 	for _, remedy := range remedies {
 		if remedy != "" {
-			p.Line("%s → %s", indent, remedy)
+			p.Line("%s → %s", indent, Aimed(remedy, p.Aim...))
 		}
 	}
 }

@@ -63,3 +63,17 @@ func Kubectl(namespace string, words ...string) string {
 func Plugin(namespace string, words ...string) string {
 	return Kubectl(namespace, append([]string{"garage"}, words...)...)
 }
+
+// Aimed adds flags such as --context to the kubectl commands in a remedy. Pasted without them,
+// it would act on whichever cluster is current.
+func Aimed(remedy string, flags ...string) string {
+	switch {
+	case len(flags) == 0 || strings.Contains(remedy, " "+flags[0]):
+		return remedy
+	case strings.Contains(remedy, " -n "):
+		return strings.ReplaceAll(remedy, " -n ", " "+Command(flags...)+" -n ")
+	case strings.HasPrefix(remedy, "kubectl "):
+		return remedy + " " + Command(flags...)
+	}
+	return remedy
+}

@@ -81,6 +81,9 @@ func (a *app) namespace() string {
 
 func (a *app) printer(out io.Writer) *render.Printer {
 	p := &render.Printer{Out: out, Color: a.color.value == "always" || (a.color.value == "auto" && printers.AllowsColorOutput(out))}
+	if *a.config.Context != "" {
+		p.Aim = []string{"--context", *a.config.Context}
+	}
 	if file, ok := out.(*os.File); ok && os.Getenv("TERM") != "dumb" {
 		p.Width, _, _ = term.GetSize(int(file.Fd())) // zero unless it is a terminal
 	}

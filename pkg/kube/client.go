@@ -5,6 +5,8 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"net/http/httptrace"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -34,7 +36,9 @@ func New(config *rest.Config) (*Client, error) {
 	c := &Client{Config: rest.CopyConfig(config), patience: config.Timeout}
 	c.Config.Timeout, c.Config.QPS = 0, -1
 	own := dynamic.ConfigFor(c.Config)
-	own.Wrap(func(next http.RoundTripper) http.RoundTripper { return &watchdog{c, next} })
+	own.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return &watchdog{c, &oneHandshake{next: next, connected: make(chan struct{})}}
+	})
 	var err error
 	c.rest, err = rest.UnversionedRESTClientFor(own)
 	return c, err
@@ -124,4 +128,26 @@ type releasingBody struct {
 func (b *releasingBody) Close() error {
 	defer b.release()
 	return b.ReadCloser.Close()
+}
+
+// oneHandshake holds a wave of requests back until the first has a connection, which HTTP/2 lets
+// them all share. Otherwise each would pay for a TLS handshake of its own.
+type oneHandshake struct {
+	next      http.RoundTripper
+	started   atomic.Bool
+	connected chan struct{}
+}
+
+func (o *oneHandshake) RoundTrip(request *http.Request) (*http.Response, error) {
+	if o.started.CompareAndSwap(false, true) {
+		release := sync.OnceFunc(func() { close(o.connected) })
+		defer release()
+		trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { release() }}
+		return o.next.RoundTrip(request.WithContext(httptrace.WithClientTrace(request.Context(), trace)))
+	}
+	select {
+	case <-o.connected:
+	case <-request.Context().Done():
+	}
+	return o.next.RoundTrip(request)
 }

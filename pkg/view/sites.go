@@ -72,12 +72,7 @@ func NewSites(sites []Site) *Sites {
 			result.add(site.Context, check.Finding{ID: "site-unreadable", Severity: check.Warning, Message: site.Error, Remedy: render.Command("kubectl", "garage", "status", "--context", site.Context)})
 		}
 		for _, finding := range site.findings {
-			// Pasted without its context, a remedy would act on whichever site is current.
-			if flag := " " + render.Command("--context", site.Context); strings.Contains(finding.Remedy, " -n ") {
-				finding.Remedy = strings.ReplaceAll(finding.Remedy, " -n ", flag+" -n ")
-			} else if strings.HasPrefix(finding.Remedy, "kubectl ") {
-				finding.Remedy += flag
-			}
+			finding.Remedy = render.Aimed(finding.Remedy, "--context", site.Context)
 			result.add(site.Context, finding)
 		}
 	}
