@@ -83,6 +83,13 @@ func TestUpgradeCheckListsBlockersAndMigrations(t *testing.T) {
 	}
 }
 
+func TestUpgradeCheckSaysWhatOnlyAnEditBeforeTheUpgradeFixes(t *testing.T) {
+	t.Parallel()
+	st := testenv.Load(t, "sts-before-upgrade")
+	st.Patch(clusterKind, "garage", `spec: {storage: {envFrom: [{secretRef: {name: env}}]}}`)
+	run(t, st.Kubeconfig, "upgrade", "check", "-n", st.Name).exits(1, "will stop reconciling it", "remove it now")
+}
+
 func TestUpgradeCheckJudgesManifestsAndImages(t *testing.T) {
 	t.Parallel()
 	st := testenv.Load(t, "healthy")

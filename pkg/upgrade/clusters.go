@@ -53,10 +53,12 @@ func (r *Report) examine(c *inspect.Cluster, in *Installation, q Question) {
 		}
 		remedy := need(gate.migration)
 		switch to := c.Spec.ConnectTo; {
+		case gate.migration == "env" && !upgraded && c.LegacyStatefulSet() != nil:
+			remedy = "remove it now, once any credential in it equals the spec's: after the upgrade no command can take it out of this StatefulSet"
 		case upgraded:
 		case gate.class == inspect.OverrideRPC && c.Shape() == api.ShapeEdge && to != nil && to.RPCSecretRef == nil && c.Spec.Network.RPCSecretRef == nil:
 			remedy = "move the value into spec.network.rpcSecretRef now: from v0.7.0 admission leaves such an edge no way to do so"
-		case gate.migration != "env":
+		default:
 			remedy = "after the upgrade: " + remedy
 		}
 		r.add("reserved-env", check.Error, c, remedy, "%s is set in %s, so %s until that is migrated", gate.what, render.Names(found.Holders(c)), stops)
