@@ -114,7 +114,7 @@ func (p *Suspend) resume(o *pausable) procedure.Move {
 			}
 		}
 		return procedure.Act(plan.GitEdit(o, "remove spec.maintenance.suspended"),
-			procedure.Patch(p.kind().Resource, o, "resume it", procedure.Set("spec.maintenance", nil)).Annotating(inspect.SuspendReason, nil))
+			procedure.Patch(p.kind().Resource, o, "resume it", procedure.Set("spec.maintenance.suspended", nil)).Annotating(inspect.SuspendReason, nil))
 	}
 	if c.Spec.Maintenance.Suspended {
 		return procedure.Done("%s is no longer suspended itself", name).Showing(&paused{"It stays paused because its cluster is suspended.", c.Command("resume", "cluster")})
