@@ -9,7 +9,7 @@ import (
 // AWS_SECRET_ACCESS_KEY. Names that only point at one (rpc_secret_file, secretName, tokenKey) end otherwise.
 var credentialWords = []string{
 	"secret", "token", "password", "passwd", "passphrase", "credentials", "authorization", "signature",
-	"secretaccesskey", "secretkey", "privatekey", "apikey",
+	"secretaccesskey", "secretkey", "privatekey", "apikey", "accountkey", "userkey", "encryptionkey",
 }
 
 // addressWords end the names of what the operator writes into a Secret beside the credential. Those values also

@@ -30,6 +30,9 @@ func (r *Redactor) Learn(value any) {
 		other: func(field, value string) string {
 			if isIdentifierField(field) {
 				r.public[value] = true
+				if field == "name" || field == "namespace" {
+					r.names[value] = true
+				}
 			} else if strings.HasSuffix(field, ".toml") {
 				r.LearnText(value)
 			}
@@ -88,13 +91,13 @@ func (v visitor) walk(field string, value any) any {
 
 func (v visitor) text(field, value string) string {
 	// last-applied-configuration and the conversion payloads are whole objects inside an annotation.
-	if field != api.AnnotationCredentialsSources && strings.HasPrefix(value, "{") || strings.HasPrefix(value, "[") {
+	if start := strings.TrimSpace(value); field != api.AnnotationCredentialsSources && strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[") {
 		var inner any
 		if json.Unmarshal([]byte(value), &inner) == nil {
 			encoded, _ := json.Marshal(v.walk("", inner), json.Deterministic(true)) // it was JSON a moment ago
 			return string(encoded)
 		}
-		if strings.HasPrefix(value, `{"`) {
+		if strings.HasPrefix(strings.TrimLeft(start, "[{ \t\r\n"), `"`) {
 			return v.secret(field, value) // cut off or mistyped, so its places cannot be found
 		}
 	}

@@ -31,14 +31,15 @@ const (
 // Redactor must learn every object and text before the first call of Object or Text. From then on it is safe for concurrent use.
 type Redactor struct {
 	salt     []byte
-	secrets  map[string]bool
+	secrets  map[string]bool // true for a credential, false for a value that only may be one
+	names    map[string]bool
 	public   map[string]bool // names and IDs, which no shape may hide
 	replacer func() *strings.Replacer
 }
 
 // New returns a Redactor that knows no values yet.
 func New() *Redactor {
-	r := &Redactor{salt: []byte(rand.Text()), secrets: map[string]bool{}, public: map[string]bool{}}
+	r := &Redactor{salt: []byte(rand.Text()), secrets: map[string]bool{}, names: map[string]bool{}, public: map[string]bool{}}
 	r.replacer = sync.OnceValue(r.buildReplacer)
 	return r
 }
@@ -71,7 +72,7 @@ func (r *Redactor) learnValue(name, value string) {
 	}
 	value = strings.TrimSpace(value)
 	if len(value) >= shortest {
-		r.secrets[value] = true
+		r.secrets[value] = r.secrets[value] || isCredentialName(name)
 	}
 	// A file in a Secret is quoted by the line or by the setting, seldom whole.
 	if strings.Contains(value, "\n") {
@@ -86,9 +87,10 @@ func (r *Redactor) learnValue(name, value string) {
 
 func (r *Redactor) buildReplacer() *strings.Replacer {
 	placeholders := map[string]string{}
-	for secret := range r.secrets {
-		if r.public[secret] && !isHexKey(secret) {
-			continue // the name of an object
+	names := strings.Join(slices.Collect(maps.Keys(r.names)), "\x00")
+	for secret, credential := range r.secrets {
+		if !isHexKey(secret) && (r.public[secret] || !credential && strings.Contains(names, secret)) {
+			continue // the name of an object, or a part of one, as in SERVICE=garage-storage
 		}
 		placeholder := r.placeholder(secret)
 		for _, form := range encodings(secret) {

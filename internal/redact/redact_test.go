@@ -65,6 +65,33 @@ func TestBrokenPayloadGoesWhole(t *testing.T) {
 	}
 }
 
+func TestPayloadsInOtherForms(t *testing.T) {
+	for _, payload := range []string{
+		`[{"name":"A","value":"%s`,
+		"{\n  \"env\": [{\"name\": \"A\", \"value\": \"%s",
+		` {"env":[{"name":"A","value":"%s"}]}`,
+		`https://admin:p@%s@consul:8500`,
+	} {
+		if _, out := learn(t, fmt.Sprintf("a: %q", fmt.Sprintf(payload, planted))); strings.Contains(out, planted) {
+			t.Error(out)
+		}
+	}
+}
+
+func TestWeakTokenThatIsAlsoAName(t *testing.T) {
+	_, out := learn(t, `{kind: ConfigMap, metadata: {name: garage}, data: {garage.toml: "admin_token = 'garage'"}}`)
+	if !strings.Contains(out, "admin_token = '"+Marker) || !strings.Contains(out, `"name":"garage"`) {
+		t.Error(out)
+	}
+}
+
+func TestVariableThatIsPartOfANameLeavesTheName(t *testing.T) {
+	_, out := learn(t, `{metadata: {name: garage-storage-0}, env: [{name: OTEL_SERVICE_NAME, value: garage-storage}]}`)
+	if !strings.Contains(out, `"name":"garage-storage-0"`) || !strings.Contains(out, `"value":"`+Marker) {
+		t.Error(out)
+	}
+}
+
 func TestKnownValueInsideOtherBase64(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	r, _ := learn(t, `{kind: Secret, stringData: {token: `+planted+`}}`)

@@ -21,6 +21,8 @@ type shape struct {
 	pattern *regexp.Regexp
 	// prose marks a pattern that also fits a sentence, as in "cannot read token: connection refused".
 	prose bool
+	// setting marks a pattern whose value is a credential even if some object has the same name.
+	setting bool
 }
 
 var shapes = sync.OnceValue(func() []shape {
@@ -29,8 +31,9 @@ var shapes = sync.OnceValue(func() []shape {
 	name := credentialName + `(?:` + quote + `)?(?:[\s,]+(?:` + quote + `)?value(?:` + quote + `)?)?`
 	return []shape{
 		{hints: []string{"private key"}, pattern: regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----(.+?)(?:-----END|$)`)},
-		{hints: []string{"://"}, pattern: regexp.MustCompile(`://[^\s/:@"]*:([^\s/@"]+)@`)},
+		{hints: []string{"://"}, pattern: regexp.MustCompile(`://[^\s/:@"]*:([^\s/"]+)@`), setting: true},
 		{hints: []string{"bearer ", "basic "}, pattern: regexp.MustCompile(`(?i)\b(?:bearer|basic) +` + bareValue), prose: true},
+		{hints: named, pattern: regexp.MustCompile(`_` + credentialName + `[ \t]*=[ \t]*(?:` + quotedValue + `)`), setting: true},
 		{hints: named, pattern: regexp.MustCompile(name + `[ \t]*[=:][ \t]*(?:` + quotedValue + `)`)},
 		{hints: named, pattern: regexp.MustCompile(name + `[ \t]*=[ \t]*` + bareValue)},
 		{hints: named, pattern: regexp.MustCompile(name + `(?:[ \t]*:[ \t]*|[ \t]+(?:is[ \t]+)?)(?:` + quote + `)?` + bareValue), prose: true},
@@ -52,7 +55,7 @@ func (r *Redactor) replaceShaped(s string, replace func(string) string) string {
 				group += 2
 			}
 			start, end := match[group], match[group+1]
-			if value := s[start:end]; !r.isPublic(value) && (!shape.prose || !isWord(value)) {
+			if value := s[start:end]; value != "" && (shape.setting || !r.isPublic(value)) && (!shape.prose || !isWord(value)) {
 				out.WriteString(s[done:start] + replace(value))
 				done = end
 			}
@@ -128,7 +131,7 @@ func isBase64(run string) bool {
 
 // isPublic accepts a name, also as namespace/name:key, and what is no secret under any name.
 func (r *Redactor) isPublic(value string) bool {
-	if value == "" || value == "true" || value == "false" || strings.HasPrefix(value, Marker) {
+	if value == "true" || value == "false" || strings.HasPrefix(value, Marker) {
 		return true
 	}
 	first, rest, qualified := strings.Cut(strings.TrimRight(value, ":."), "/")

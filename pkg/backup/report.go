@@ -61,7 +61,7 @@ func (t *taking) addDiagnosis(ctx context.Context, saved *inspect.Saved, redacto
 		}
 	}
 	if !t.has(inspect.Secrets.Resource) {
-		t.warn("Secrets could not be read, so their values were found in logs only by their shape and by the words around them")
+		t.warn("not all Secrets could be read, so the values of the others were found in logs only by their shape and by the words around them")
 	}
 	texts, err := t.readLogs(ctx, sources)
 	if err != nil {

@@ -82,6 +82,8 @@ func (l *archiveList) close() error {
 type heldSink struct {
 	mu      sync.Mutex
 	objects map[kube.Resource][][]byte
+	// seen also has the objects of lists that failed part-way, whose secrets still have to be found elsewhere.
+	seen [][]byte
 }
 
 func (s *heldSink) open(r kube.Resource) list { return &heldList{sink: s, resource: r} }
@@ -95,7 +97,10 @@ type heldList struct {
 func (l *heldList) count() int { return len(l.objects) }
 
 func (l *heldList) add(raw []byte) error {
-	l.objects = append(l.objects, appendTyped(nil, l.resource, raw))
+	l.sink.mu.Lock()
+	defer l.sink.mu.Unlock()
+	typed := appendTyped(nil, l.resource, raw)
+	l.objects, l.sink.seen = append(l.objects, typed), append(l.sink.seen, typed)
 	return nil
 }
 
@@ -121,14 +126,12 @@ func (s *heldSink) saved() (*inspect.Saved, error) {
 }
 
 func (s *heldSink) teach(redactor *redact.Redactor) error {
-	for _, objects := range s.objects {
-		for _, raw := range objects {
-			var object any
-			if err := json.Unmarshal(raw, &object, jsontext.AllowInvalidUTF8(true)); err != nil {
-				return err
-			}
-			redactor.Learn(object)
+	for _, raw := range s.seen {
+		var object any
+		if err := json.Unmarshal(raw, &object, jsontext.AllowInvalidUTF8(true)); err != nil {
+			return err
 		}
+		redactor.Learn(object)
 	}
 	return nil
 }

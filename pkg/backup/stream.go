@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -43,6 +44,7 @@ func (c *collector) list(ctx context.Context, t kube.Target, in []string, keep f
 		asked = []string{""}
 	}
 	out := c.sink.open(t.Resource)
+	var refused error
 	for _, t.Namespace = range asked {
 		_, err := c.server.List(ctx, t, func(raw []byte) error {
 			return c.offer(t.Resource, raw, out, func(h *head) bool {
@@ -50,9 +52,14 @@ func (c *collector) list(ctx context.Context, t kube.Target, in []string, keep f
 				return (near || len(in) == 0 || c.everything && t.Group == api.Group) && (keep == nil || keep(h))
 			})
 		})
-		if err != nil {
+		if kube.CauseOf(err) == kube.Forbidden {
+			refused = cmp.Or(refused, err) // the other namespaces still say what to redact
+		} else if err != nil {
 			return err
 		}
+	}
+	if refused != nil {
+		return refused
 	}
 	c.mu.Lock()
 	c.kinds[t.Resource] += out.count()
