@@ -162,8 +162,13 @@ func (r *Restore) keepsID(it *item, key *api.Key, spec keySpec) bool {
 		return id == it.id
 	}
 	secret, err := rpcSecret(it.cluster, rpcSources(it.cluster)...)
+	return err == nil && r.derives(secret, it, spec)
+}
+
+func (r *Restore) derives(secret api.RPCSecret, it *item, spec keySpec) bool {
+	key := inspect.Keys.Get(r.saved, it.Namespace, it.Name)
 	// Old operators derived the ID from spec.name. That one is still adopted, but never made.
-	return err == nil && (derivedKeyID(secret, key, key.Name) == it.id || !r.rebuilds(it.cluster) && derivedKeyID(secret, key, spec.Spec.Name) == it.id)
+	return derivedKeyID(secret, key, key.Name) == it.id || !r.rebuilds(it.cluster) && derivedKeyID(secret, key, spec.Spec.Name) == it.id
 }
 
 // nameBuckets replaces the bucket IDs in a key's permissions, which an empty store does not have.

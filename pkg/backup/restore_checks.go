@@ -75,6 +75,9 @@ func (r *Restore) obstacles(s *inspect.Snapshot) ([]inspect.Obstacle, error) {
 			add("restore a backup that has its secrets", "%s had literal values that --without-secrets left out", it)
 		case live == nil && it.manifest == nil:
 			add("create it, then run this again", "%s does not exist, and the backup lacks it or its secret values", it)
+		case live == nil && it.resource.Kind == api.KindKey && r.file.Redacted && r.losesID(s, it):
+			add("create it with its old credentials in spec.importKey, or restore a backup that has its secrets",
+				"%s would get new credentials, and --without-secrets left out its old ones", it)
 		case live != nil && api.Deleting(live) && !it.disposable:
 			add("wait until it is gone, then run this again", "%s is being deleted", it)
 		case it.resource == inspect.Claims.Resource:
@@ -171,15 +174,36 @@ func (r *Restore) dataConflict(it *item, live *whole, is procedure.Fields) strin
 	if it.owner == nil || it.owner.resource != inspect.Clusters.Resource {
 		return ""
 	}
-	var supplied struct {
-		Data map[string][]byte `json:"data"`
-	}
-	_ = live.Decode(&supplied) // what is unreadable has no valid secret
-	secret, err := api.ParseRPCSecret(string(supplied.Data[api.RPCSecretKey]))
+	secret, err := rpcSecretIn(live, api.RPCSecretKey)
 	if was, _ := r.file.fingerprint(it.owner.cluster); err != nil || was != "" && was != secret.Fingerprint() {
 		return "does not hold the RPC secret with the fingerprint " + api.ShortID(was)
 	}
 	return ""
+}
+
+func rpcSecretIn(secret *whole, key string) (api.RPCSecret, error) {
+	var supplied struct {
+		Data map[string][]byte `json:"data"`
+	}
+	_ = secret.Decode(&supplied) // what is unreadable has no valid secret
+	return api.ParseRPCSecret(string(supplied.Data[key]))
+}
+
+// losesID reports a key whose ID does not follow from the RPC secret that the user has supplied.
+func (r *Restore) losesID(s *inspect.Snapshot, it *item) bool {
+	var spec keySpec
+	if it.id == "" || it.saved.Decode(&spec) != nil || spec.Spec.Import != nil {
+		return false
+	}
+	was, _ := r.file.fingerprint(it.cluster) // with none, no secret can be trusted to tell
+	for _, source := range rpcSources(it.cluster) {
+		if live := r.kinds.of(inspect.Secrets.Resource).Get(s, it.cluster.Namespace, source.Name); live != nil {
+			if secret, err := rpcSecretIn(live, source.Key); err == nil && secret.Fingerprint() == was {
+				return !r.derives(secret, it, spec)
+			}
+		}
+	}
+	return false
 }
 
 // firstDifference names the first field of want that has lacks or holds another value. Further

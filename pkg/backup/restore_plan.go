@@ -33,6 +33,11 @@ func (r *Restore) Manifests(withSecrets bool) (*Manifests, []string) {
 		}
 	}
 	notes := slices.Clone(r.notes)
+	for _, it := range r.items {
+		if it.manifest == nil {
+			notes = append(notes, fmt.Sprintf("%s is not among these, because the backup lacks it or its secret values.", it))
+		}
+	}
 	for _, obstacle := range r.impossible {
 		notes = append(notes, "A restore would refuse: "+obstacle.Message+".")
 	}

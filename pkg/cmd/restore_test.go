@@ -138,6 +138,7 @@ func TestRestoreIntoAnEmptyStore(t *testing.T) {
 func TestRestoreWithoutSecretsWantsTheOldOnes(t *testing.T) {
 	t.Parallel()
 	st := testenv.Load(t, "healthy")
+	withKey := backUp(t, st, "--without-secrets") // its ID was derived in another namespace
 	st.Delete("GarageKey", "photos-app")
 	rpc, path := secretText(st, "garage-rpc-secret", "rpc-secret"), backUp(t, st, "--without-secrets")
 	lose(st, "Secret")
@@ -147,6 +148,8 @@ func TestRestoreWithoutSecretsWantsTheOldOnes(t *testing.T) {
 {apiVersion: v1, kind: Secret, metadata: {name: garage-rpc-secret}, stringData: {rpc-secret: ` + strings.Repeat("ab", 32) + `}}`)
 	run(t, st.Kubeconfig, "restore", path, "--yes").exits(3, "does not hold the RPC secret")
 	st.Patch("Secret", "garage-rpc-secret", `stringData: {rpc-secret: "`+rpc+`"}`)
+	run(t, st.Kubeconfig, "restore", withKey, "--yes", "--wait=false").exits(3, "garagekey/photos-app in "+st.Name+" would get new credentials")
+	run(t, "", "restore", path, "--dry-run", "-o", "yaml").exits(0, "secret/garage-rpc-secret in "+st.Name+" is not among these")
 	restoreScenario.play(t, st, start(t, st.Kubeconfig, "", "restore", path, "--yes")).exits(0, "hand it to garagecluster/garage")
 }
 
