@@ -16,14 +16,19 @@ const defaultRegion = "garage"
 
 // Find reads a GarageKey's credentials. It needs only the right to get the key and its Secret, and
 // also the cluster if the Secret leaves out the endpoint or the region. Values already in given are kept.
+// With no namespace, as in a file, the name must be that of one key only.
 func Find(ctx context.Context, source inspect.Source, ref api.Ref, given Credentials) (_ Credentials, warnings []string, err error) {
-	s, err := inspect.Read(ctx, source, inspect.Keys.Named(ref.Namespace, ref.Name))
+	query := inspect.Keys.Named(ref.Namespace, ref.Name)
+	if ref.Namespace == "" {
+		query = inspect.Keys.List("")
+	}
+	s, err := inspect.Read(ctx, source, query)
 	if err != nil {
 		return given, nil, err
 	}
-	key, err := inspect.Keys.Fetch(s, ref.Namespace, ref.Name)
-	if key == nil || err != nil {
-		return given, nil, cmp.Or(err, fmt.Errorf("no GarageKey %q %s; see %s", ref.Name, s.Place(ref.Namespace), render.Plugin(ref.Namespace, "key", "list")))
+	key, err := pick(s, ref)
+	if err != nil {
+		return given, nil, err
 	}
 	if key.Status.AccessKeyID == "" || key.Status.SecretRef == nil {
 		return given, nil, fmt.Errorf("the operator has not made the credentials of %s yet: %s", key.Name,
@@ -41,6 +46,23 @@ func Find(ctx context.Context, source inspect.Source, ref api.Ref, given Credent
 		err = found.completeFromCluster(ctx, source, s, key.Spec.ClusterRef.In(key.Namespace))
 	}
 	return found, warnings, err
+}
+
+func pick(s *inspect.Snapshot, ref api.Ref) (*api.Key, error) {
+	var namespaces []string
+	for _, key := range inspect.Keys.All(s) {
+		if ref.Namespace == "" && key.Name == ref.Name {
+			namespaces = append(namespaces, key.Namespace)
+		}
+	}
+	if len(namespaces) > 1 {
+		return nil, fmt.Errorf("several namespaces have a GarageKey %q: %s; name one with -n", ref.Name, render.Names(namespaces))
+	}
+	key, err := inspect.Keys.Fetch(s, append(namespaces, ref.Namespace)[0], ref.Name)
+	if key == nil && err == nil {
+		err = fmt.Errorf("no GarageKey %q %s; see %s", ref.Name, s.Place(ref.Namespace), render.Plugin(ref.Namespace, "key", "list"))
+	}
+	return key, err
 }
 
 func fromSecret(ctx context.Context, source inspect.Source, s *inspect.Snapshot, key *api.Key) (Credentials, error) {

@@ -194,6 +194,40 @@ func TestReportHoldsNoPlantedSecret(t *testing.T) {
 	}
 }
 
+func TestReportLearnsFromTheSecretsItMayRead(t *testing.T) {
+	t.Parallel()
+	st, apps := testenv.Load(t, "healthy"), testenv.NewNamespace(t)
+	apps.Create(`{apiVersion: garage.rajsingh.info/v1beta1, kind: GarageBucket, metadata: {name: far}, spec: {clusterRef: {name: garage, namespace: ` + st.Name + `}}}`)
+	st.Patch("Secret", "garage-admin-token", `stringData: {admin-token: plantedinsecret}`)
+	kubeconfig := proxy(t, st, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		switch {
+		case strings.HasSuffix(r.URL.Path, "/log"):
+			_, _ = io.WriteString(w, "ERROR saw plantedinsecret\n")
+		case strings.HasSuffix(r.URL.Path, apps.Name+"/secrets"):
+			fail(w, http.StatusForbidden, "no")
+		default:
+			server.ServeHTTP(w, r)
+		}
+	})
+	path := newPath(t)
+	run(t, kubeconfig, "report", "--to", path).exits(0, "may not list secrets")
+	if content := unpacked(t, path); strings.Contains(content, "plantedinsecret") || !strings.Contains(content, "ERROR saw REDACTED-") {
+		t.Error("the token was not replaced")
+	}
+}
+
+func TestCredentialsSearchTheWholeFile(t *testing.T) {
+	key := func(namespace string) string {
+		return `{"apiVersion":"garage.rajsingh.info/v1beta1","kind":"GarageKey","metadata":{"name":"app","namespace":"` + namespace + `"}}` + "\n"
+	}
+	two := writeFile(t, "keys.json", key("a")+key("b"))
+	run(t, "", "key", "credentials", "app", "--from", two).exits(2, "several namespaces", "-n")
+	run(t, "", "key", "credentials", "app", "--from", two, "-n", "b").exits(2, "has not made the credentials")
+	run(t, "", "key", "credentials", "app", "--from", two, "-n", "c").exits(2, `no GarageKey "app"`)
+	run(t, "", "key", "credentials", "nobody", "--from", two).exits(2, `no GarageKey "nobody"`)
+	run(t, "", "key", "credentials", "photos-app", "--from", testenv.Recording(t, "healthy")).exits(0, "AWS_SECRET_ACCESS_KEY")
+}
+
 func TestVerifyNamesEachDifference(t *testing.T) {
 	t.Parallel()
 	st := testenv.Load(t, "healthy")

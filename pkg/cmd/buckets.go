@@ -95,7 +95,7 @@ is the cluster's Service, which only Pods can reach: from elsewhere, give
 		if err != nil {
 			return err
 		}
-		found, warnings, err := credentials.Find(cmd.Context(), source, api.Ref{Namespace: a.namespace(), Name: args[0]}, given)
+		found, warnings, err := credentials.Find(cmd.Context(), source, api.Ref{Namespace: r.scope(), Name: args[0]}, given)
 		if err != nil {
 			return err
 		}
