@@ -220,6 +220,20 @@ var _ = register(scenario{
 	},
 })
 
+func TestAnAbortAfterThePurgeKeepsTheNewFactorAndCanBeRunAgain(t *testing.T) {
+	t.Parallel()
+	st, operator := testenv.Load(t, "factor-done"), scenario{operator: factorOperator}
+	st.Patch(clusterKind, "garage", `spec: {replication: {factor: 3}}`)
+	st.PatchStatus(clusterKind, "garage", `status: {factorMigration: {phase: Verifying, toFactor: 3, purgeId: p1}}`)
+	migrate := func(args ...string) result {
+		return operator.play(t, st, start(t, st.Kubeconfig, "", append([]string{"migrate", "replication-factor"}, args...)...))
+	}
+	migrate("--abort", "--factor=2", "--confirm=garage").exits(1, "deleted layouts do not come back", "the store may be down", "--factor 3")
+	migrate("--clear", "--yes").exits(3, "the layout does not have it")
+	migrate("--factor=3", "--confirm=garage").exits(0, "remove the finished record", "factor of garage is 3")
+	endsWithFactor("3")(t, st)
+}
+
 func TestMigrationsRefuseWhatWouldLoseData(t *testing.T) {
 	for name, test := range map[string]struct {
 		recording, args string

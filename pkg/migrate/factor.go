@@ -25,6 +25,8 @@ type factorRecord struct {
 	Since time.Time `json:"since"`
 	// Undone says why the old factor was written back before anything was purged.
 	Undone string `json:"undone,omitempty"`
+	// Again is set from before a failed record is removed until the request has been made anew.
+	Again bool `json:"again,omitempty"`
 }
 
 const undoneByAbort = "it was aborted"
@@ -59,7 +61,8 @@ func (p *ReplicationFactor) Next(s *inspect.Snapshot) procedure.Move {
 	switch {
 	case record.Running() || requested && record == nil:
 		move = p.running(c, memo, layout)
-	case layout != 0 && layout != c.Factor(), layout == 0 && failed && (record.ToFactor == c.Factor() || record.ToFactor == 0 && memo != nil):
+	case layout != 0 && layout != c.Factor(), layout == 0 && failed && (record.ToFactor == c.Factor() || record.ToFactor == 0 && memo != nil),
+		record == nil && memo != nil && memo.Again:
 		move = p.recover(c, memo, layout)
 	case requested: // clearing the record now would start a purge
 		move = procedure.Wait("waiting for the operator to drop a request that its finished record makes void").With(clearPlan())
@@ -226,9 +229,16 @@ func (p *ReplicationFactor) recover(c *inspect.Cluster, memo *factorRecord, layo
 		return procedure.Refuse(fmt.Sprintf("the spec asks for factor %d, and the migration to it cannot run", c.Factor()), found...)
 	}
 	plan := purgePlan(c, c.Factor()).Note("The layout does not have the factor of the spec (%s), so the migration is run again.", cause)
-	if c.Annotations[annotate.PurgeClusterLayout] == "" || memo == nil {
-		// With no From there is no way back, so a run that resumes goes on in this direction.
-		return procedure.Act(plan, p.setFactor(c, fmt.Sprintf("ask for factor %d again", c.Factor()), c.Factor(), newFactorRecord(c, 0, c.Factor())))
+	// With no From there is no way back, so a run that resumes goes on in this direction.
+	next, requested := newFactorRecord(c, 0, c.Factor()), c.Annotations[annotate.PurgeClusterLayout] != ""
+	// With no rollout to hold it up, the operator drops a request beside a record at once, so the record goes first.
+	switch next.Again = record != nil && c.Status.StorageRollout == nil && !requested; {
+	case next.Again && memo != nil && memo.Again:
+		return procedure.Act(plan, clearRecord(c))
+	case next.Again:
+		return procedure.Act(plan, factorMemo.Save(c, "note that the migration is to be run again", next))
+	case !requested || memo == nil || memo.Again:
+		return procedure.Act(plan, p.setFactor(c, fmt.Sprintf("ask for factor %d again", c.Factor()), c.Factor(), next))
 	}
 	return procedure.Act(plan, unwedge(c))
 }
@@ -268,6 +278,9 @@ func (p *ReplicationFactor) finish(c *inspect.Cluster, memo *factorRecord) proce
 	switch {
 	case !c.Health().Full():
 		return procedure.Wait("waiting for every partition to have all its nodes").With(clearPlan())
+	case memo != nil && memo.Again: // someone else has run it
+		memo.Again = false
+		return procedure.Act(clearPlan(), factorMemo.Save(c, "note that the migration has been run", memo))
 	case c.Status.FactorMigration != nil:
 		p.Clear = memo == nil // so that the end does not read as if there had been nothing to do
 		return procedure.Act(clearPlan(), clearRecord(c))
