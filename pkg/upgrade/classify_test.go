@@ -118,6 +118,28 @@ func TestEveryStateIsNamedAndRepairedWhereItCanBe(t *testing.T) {
 	}
 }
 
+func TestAnImageNamedByDigestIsJudgedByItsLogOrByTheManifests(t *testing.T) {
+	const image = "garage-operator@sha256:aaaa"
+	for name, test := range map[string]struct {
+		log, crds, target string
+		state             State
+	}{
+		"a console log":        {"INFO\tsetup\tgarage-operator starting\t" + `{"version": "v0.7.5", "commit": "abc"}`, "v0.7.5", "garage-operator:v0.7.5", Done},
+		"a JSON log":           {`{"msg":"garage-operator starting","version":"0.6.29"}`, "v0.6.29", "garage-operator:v0.7.5", NotStarted},
+		"a build of main":      {`{"msg":"garage-operator starting","version":"dev"}`, "v0.7.5", "garage-operator:v0.7.5", Unknown},
+		"the digest, mirrored": {"", "v0.7.5", "mirror:5000/" + image, Done},
+		"the digest, old CRDs": {"", "v0.6.29", image, NeedsFix},
+		"a tag and the digest": {"", "v0.7.5", "garage-operator:v0.7.5@sha256:aaaa", Done},
+		"another digest":       {"", "v0.7.5", "garage-operator@sha256:bbbb", Unknown},
+	} {
+		in, target := installed(t, announcedRelease(test.log), test.crds, operatorService), release(t, "v0.7.5", operatorService, true)
+		in.Pods[0].Image, target.Image = image, test.target
+		if state, why := in.Classify(target); state != test.state {
+			t.Errorf("%s: %s: %s", name, state, why)
+		}
+	}
+}
+
 func TestConversionGoesOffOnlyWhenNothingOldIsServedOrStored(t *testing.T) {
 	in := installed(t, "v0.7.5", "v0.7.5", operatorService, failing("connection refused"), func(in *Installation) { in.Pods[0].Webhooks = false })
 	target := release(t, "v0.7.5", noConversion, false).CRDs[0]

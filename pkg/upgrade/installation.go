@@ -192,9 +192,15 @@ func findWebhook(s *inspect.Snapshot) *Webhook {
 
 // loggedRelease serves images named by digest. It is empty once the log has been rotated.
 func loggedRelease(ctx context.Context, server inspect.Server, pod Pod) string {
-	version := regexp.MustCompile(`garage-operator starting.*?"version": ?"([^"]*)"`)
-	line, _ := findInLog(ctx, server, pod, "limitBytes", 16<<10, version.MatchString) // without the right to read it, the release is unknown
-	if match := version.FindStringSubmatch(line); match != nil {
+	// Without the right to read the log, the release is unknown.
+	line, _ := findInLog(ctx, server, pod, "limitBytes", 16<<10, func(line string) bool { return announcedRelease(line) != "" })
+	return announcedRelease(line)
+}
+
+var announcement = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`garage-operator starting.*?"version": ?"([^"]*)"`) })
+
+func announcedRelease(line string) string {
+	if match := announcement().FindStringSubmatch(line); match != nil {
 		return releaseName(match[1])
 	}
 	return ""

@@ -133,12 +133,9 @@ func (m *Manifests) String() string {
 
 // runs reports whether a Pod runs the target operator.
 func (m *Manifests) runs(pod Pod) bool {
-	if release := taggedRelease(m.image()); release != "" {
-		return release == pod.Release
-	}
 	if m.image() != "" { // a mirror changes the name, and keeps the digest
 		_, digest, pinned := strings.Cut(m.image(), "@")
-		return m.image() == pod.Image || pinned && strings.HasSuffix(pod.Image, digest)
+		return m.image() == pod.Image || pinned && strings.HasSuffix(pod.Image, digest) || pod.Release != "" && pod.Release == taggedRelease(m.image())
 	}
 	generation, known := pod.generation()
 	return known && generation >= m.generation()
