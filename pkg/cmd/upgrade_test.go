@@ -1,6 +1,7 @@
 package cmd_test
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 	"testing"
@@ -8,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/testenv"
+	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
 	"github.com/kubectl-garage/kubectl-garage/pkg/upgrade"
 )
 
@@ -88,6 +90,41 @@ func TestUpgradeCheckSaysWhatOnlyAnEditBeforeTheUpgradeFixes(t *testing.T) {
 	st := testenv.Load(t, "sts-before-upgrade")
 	st.Patch(clusterKind, "garage", `spec: {storage: {envFrom: [{secretRef: {name: env}}]}}`)
 	run(t, st.Kubeconfig, "upgrade", "check", "-n", st.Name).exits(1, "will stop reconciling it", "remove it now")
+}
+
+func TestEveryCommandNamesTheSameWayOutOfALegacyEnvFrom(t *testing.T) {
+	t.Parallel()
+	st := testenv.Load(t, "sts-blocked")
+	st.Create(`{apiVersion: v1, kind: ConfigMap, metadata: {name: env}}`)
+	st.Patch(clusterKind, "garage", `spec: {storage: {envFrom: [{configMapRef: {name: env}}]}}`)
+	editLegacyContainers(st, `"envFrom":[{"configMapRef":{"name":"env"}}]`)
+	const route = "make the same edit in the Pod template of statefulset/garage"
+	run(t, st.Kubeconfig, "upgrade", "check", "-n", st.Name, "-o", "json").exits(1, route).lacks("migrate env")
+	run(t, st.Kubeconfig, "migrate", "env", "--yes", "-o", "json").exits(3, route)
+	run(t, st.Kubeconfig, "migrate", "statefulset", "--confirm=garage", "-o", "json").exits(3, route)
+}
+
+func TestAnAcknowledgedConfigFileLeadsOnToTheLegacyStatefulSet(t *testing.T) {
+	t.Parallel()
+	st := testenv.Load(t, "sts-blocked")
+	editLegacyContainers(st, `"env":[{"name":"GARAGE_CONFIG_FILE","value":"/legacy.toml"}]`)
+	handOver := []string{"migrate", "statefulset", "--dry-run", "--without-live-checks"}
+	run(t, st.Kubeconfig, handOver...).exits(3, "reserved variables")
+	st.Patch(clusterKind, "garage", `metadata: {annotations: {`+annotate.AcknowledgeLegacyConfigMigration+`: "true"}}`)
+	run(t, st.Kubeconfig, "migrate", "config", "--yes", "--timeout=20s").exits(1, "migrate statefulset")
+	run(t, st.Kubeconfig, handOver...).exits(0, "label 3 Pods")
+}
+
+// editLegacyContainers sets one field of the Garage container in the legacy StatefulSet, and makes its Pods anew with it.
+func editLegacyContainers(st *testenv.State, field string) {
+	containers := `[{"name":"garage","image":"garage:v2.3.0",` + field + `}]`
+	st.Patch("StatefulSet", "garage", `spec: {template: {spec: {containers: `+containers+`}}}`)
+	for _, pod := range st.List("Pod") {
+		st.Delete("Pod", pod.GetName())
+		pod.SetResourceVersion("")
+		pod.Object["spec"].(map[string]any)["containers"] = json.RawMessage(containers)
+		st.Create(jsonOf(&pod))
+	}
 }
 
 func TestUpgradeCheckJudgesManifestsAndImages(t *testing.T) {

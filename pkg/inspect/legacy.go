@@ -25,6 +25,21 @@ func (c *Cluster) LegacyStatefulSet() *appsv1.StatefulSet {
 	return nil
 }
 
+// LegacyEnvRoute is how to get an unsafe envFrom or a credential out of the legacy StatefulSet under operator v0.7,
+// whose gate looks at the specs and the Pods, and which leaves the template alone while it is blocked.
+// It is empty when there is none, or when migrate env can do it, which restarts one Pod for each StatefulSet.
+func (c *Cluster) LegacyEnvRoute() string {
+	set := c.LegacyStatefulSet()
+	if set == nil || *set.Spec.Replicas == 1 {
+		return ""
+	}
+	if all := PodOverrides(&corev1.Pod{Spec: set.Spec.Template.Spec}); len(all.Of(OverrideEnvFrom))+len(all.Of(OverrideCredential)) == 0 {
+		return ""
+	}
+	return "by hand, once any credential in the entry equals the spec's: remove it from spec.storage of " + c.Object() + ", and make the same edit in the Pod template of " +
+		StatefulSets.Object(set.Name) + "; that restarts its Pods, and S3 may be down until " + c.Command("migrate", "statefulset") + " has run"
+}
+
 // LegacyClaims names the claims of the legacy StatefulSet, by ordinal.
 func (c *Cluster) LegacyClaims() map[int][]string {
 	name := regexp.MustCompile(`^(?:metadata|data|data-\d+)-` + regexp.QuoteMeta(c.Name) + `-(\d{1,3})$`)

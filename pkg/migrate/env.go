@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -213,7 +214,7 @@ func frozenWorkloads(c *inspect.Cluster, overrides inspect.Overrides) (workloads
 		case set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType:
 			found = append(found, inspect.Obstaclef(manualRoute, "statefulset/%s does not replace its Pod when its template changes", set.Name))
 		case m.Stores() && set.Spec.Replicas != nil && *set.Spec.Replicas > 1:
-			found = append(found, inspect.Obstaclef("go back to the previous operator and remove the entries there",
+			found = append(found, inspect.Obstaclef(cmp.Or(c.LegacyEnvRoute(), manualRoute),
 				"statefulset/%s runs several storage nodes, and would restart them without waiting for each to rejoin", set.Name))
 		default:
 			workloads = append(workloads, workload{set, m.Pod, templateOverrides(set)})

@@ -103,6 +103,9 @@ func awaitConvergence(c *inspect.Cluster) *procedure.Move {
 	switch frozen := c.Frozen(); {
 	case frozen == inspect.FrozenOperatorDown || c.Spec.Maintenance.Suspended:
 		return wait("held up because %s", frozen)
+	case len(c.UnlabelledPods()) > 0 && !c.Converged():
+		return new(procedure.Fail("the operator cannot go on by itself", inspect.Obstaclef(c.Command("migrate", "statefulset")+", then run this again",
+			"it does not find the Pods that operator v0.5 made, which lack the label %s", api.LabelCluster)))
 	case c.Status.StorageRollout != nil:
 		return wait("the operator is replacing the Pod of %s", c.Status.StorageRollout.NodeName)
 	case ready.Reason == api.ReasonReconcileFailed && !api.Passing(ready.Message) && !api.Mentions(ready.Message, api.MsgMigrationWaiting, api.MsgMigrationBlocked):

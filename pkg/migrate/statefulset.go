@@ -101,8 +101,8 @@ func handOver(c *inspect.Cluster, legacy *appsv1.StatefulSet, record *statefulSe
 	}
 	if operatorBefore(c, "0.6.0") && record == nil {
 		found.add(upgradeCheck(), "an operator older than v0.6.0 still runs the StatefulSet itself; finish its upgrade first")
-	} else if len(c.Overrides()) > 0 && !operatorBefore(c, "0.7.0") {
-		found.add(upgradeCheck(), "reserved variables stop the operator before it reaches the StatefulSet; migrate those first")
+	} else if stoppedByOverrides(c) && !operatorBefore(c, "0.7.0") {
+		found.add(cmp.Or(c.LegacyEnvRoute(), upgradeCheck()), "reserved variables stop the operator before it reaches the StatefulSet; migrate those first")
 	}
 	if len(found) > 0 {
 		return new(procedure.Refuse("the legacy StatefulSet cannot be migrated; "+legacyCondition(c), found...))
@@ -151,6 +151,15 @@ func handOver(c *inspect.Cluster, legacy *appsv1.StatefulSet, record *statefulSe
 		return nil
 	}
 	return new(procedure.Act(plan, writes...))
+}
+
+// stoppedByOverrides leaves out what Pods still have of an acknowledged config file or a pinned RPC secret:
+// the operator lets those pass, and only the hand-over replaces these Pods.
+func stoppedByOverrides(c *inspect.Cluster) bool {
+	return slices.ContainsFunc(c.Overrides(), func(o inspect.Override) bool {
+		passes := o.Class == inspect.OverrideConfig && acknowledged(c) || o.Class == inspect.OverrideRPC && c.RPCPinned()
+		return o.Pod == nil || !passes
+	})
 }
 
 // legacyReplicas is the size that the StatefulSet must have, and what is wrong with it that no write can mend.

@@ -26,13 +26,13 @@ func (r *Report) examine(c *inspect.Cluster, in *Installation, q Question) {
 	if upgraded {
 		stops = "the operator does not reconcile it"
 	}
-	need := func(words ...string) string {
-		step := Step{api.RefTo(c).String(), c.Command(append([]string{"migrate"}, words...)...)}
-		if !slices.Contains(r.Steps, step) {
+	list := func(command string) string {
+		if step := (Step{api.RefTo(c).String(), command}); !slices.Contains(r.Steps, step) {
 			r.Steps = append(r.Steps, step)
 		}
-		return step.Command
+		return command
 	}
+	need := func(words ...string) string { return list(c.Command(append([]string{"migrate"}, words...)...)) }
 
 	overrides := c.Overrides()
 	for _, gate := range []struct {
@@ -51,10 +51,14 @@ func (r *Report) examine(c *inspect.Cluster, in *Installation, q Question) {
 			}
 			continue
 		}
-		remedy := need(gate.migration)
+		remedy := c.Command("migrate", gate.migration)
+		if gate.migration == "env" {
+			remedy = cmp.Or(c.LegacyEnvRoute(), remedy)
+		}
+		list(remedy)
 		switch to := c.Spec.ConnectTo; {
 		case gate.migration == "env" && !upgraded && c.LegacyStatefulSet() != nil:
-			remedy = "remove it now, once any credential in it equals the spec's: after the upgrade no command can take it out of this StatefulSet"
+			remedy = "remove it now, once any credential in it equals the spec's: after the upgrade its StatefulSet has to be edited too"
 		case upgraded:
 		case gate.class == inspect.OverrideRPC && c.Shape() == api.ShapeEdge && to != nil && to.RPCSecretRef == nil && c.Spec.Network.RPCSecretRef == nil:
 			remedy = "move the value into spec.network.rpcSecretRef now: from v0.7.0 admission leaves such an edge no way to do so"
@@ -69,7 +73,9 @@ func (r *Report) examine(c *inspect.Cluster, in *Installation, q Question) {
 		migrate := need("statefulset")
 		switch {
 		case legacy != nil && *legacy.Spec.Replicas == 0 && len(c.LegacyClaims()) > 0:
-			if !upgraded {
+			if len(overrides) > 0 {
+				migrate = "scale it back up first: the reserved variables are compared with running Pods"
+			} else if !upgraded {
 				migrate = "scale it back up before the upgrade, or afterwards run " + migrate
 			}
 			r.add("sts-at-zero", check.Error, c, migrate, "its StatefulSet is at 0 while its claims hold data; the migration to GarageNodes fails on that, and holds up every other cluster")
