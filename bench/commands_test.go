@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -45,12 +46,12 @@ func oneCluster(files string) []job {
 	triage := get("garagecluster garage -o yaml", "garagecluster garage -o custom-columns=PHASE:.status.phase,READY:.status.readyReplicas", "garagenode -o wide", "pods,pvc,events")
 	jobs := []job{
 		{"status", triage},
-		{"doctor", append(get("garagebucket,garagekey,garagereferencegrant -A", "nodes,storageclasses"), triage...)},
+		{"doctor --live=false", append(get("garagebucket,garagekey,garagereferencegrant -A", "nodes,storageclasses"), triage...)},
 		{"nodes", get("garagenode -o custom-columns=NAME:.metadata.name,ID:.status.nodeId", "pods,pvc -o wide")},
 		{"layout", get("garagecluster garage -o jsonpath={.status.layoutHistory}", "garagenode -o wide")},
 		{"conditions", get(fourKinds + " -o jsonpath={.items[*].status.conditions}")},
 		{"version", get("garagecluster garage -o jsonpath={.status.buildInfo}", "deployments -A -l control-plane=controller-manager -o wide")},
-		{"what-if --down node=garage-storage-0", get("garagecluster garage -o yaml", "garagenode -o wide")},
+		{"what-if --live=false --down node=garage-storage-0", get("garagecluster garage -o yaml", "garagenode -o wide")},
 		{"config", get("pod garage-storage-0-0 -o yaml", "configmaps -o yaml")},
 		{"diff config --legacy " + files + "/garage.toml", get("pod garage-storage-0-0 -o yaml", "configmaps -o yaml")},
 		{"bucket list", get("garagebucket -o wide", "garagekey -o wide")},
@@ -73,7 +74,7 @@ func oneCluster(files string) []job {
 		{"bucket cleanup-uploads photos --older-than 7d", runbook("annotate garagebucket photos garage.rajsingh.info/cleanup-mpu=true")},
 		{"cycle node garage-storage-0", runbook("annotate garagenode garage-storage-0 garage.rajsingh.info/cycle=true")},
 		{"drain node garage-storage-0", runbook("annotate garagenode garage-storage-0 garage.rajsingh.info/drain=true")},
-		{"add node new --zone a --capacity 1Gi", request("x=y")}, {"replace node garage-storage-0 new", request("x=y")},
+		{"add node new --zone a --data 1Gi", request("x=y")}, {"replace node garage-storage-0 new", request("x=y")},
 		{"scale --storage 4", request("x=y")}, {"suspend cluster", request("x=y")}, {"resume cluster", request("x=y")},
 		{"migrate rpc-secret", request("x=y")}, {"migrate config", request("x=y")}, {"migrate env", request("x=y")}, {"migrate statefulset", request("x=y")},
 		{"migrate gateway", request("x=y")}, {"migrate gateway-metadata", request("x=y")}, {"migrate layout-policy", request("x=y")},
@@ -88,7 +89,7 @@ func wholeFleet() []job {
 	everything := get(fourKinds + ",pods,pvc -A")
 	return []job{
 		{"status -A", everything},
-		{"doctor -A", everything},
+		{"doctor -A --live=false", everything},
 		{"nodes -A", get("garagenode -A -o custom-columns=NAME:.metadata.name,ID:.status.nodeId", "pods,pvc -A -o wide")},
 		{"conditions -A", get(fourKinds + " -A -o jsonpath={.items[*].status.conditions}")},
 		{"bucket list -A", get("garagebucket,garagekey -A -o wide")},
@@ -153,8 +154,9 @@ func BenchmarkCommands(b *testing.B) {
 	programs := b.TempDir()
 	b.Setenv("PATH", programs+string(filepath.ListSeparator)+os.Getenv("PATH"))
 	size, bareSize := build(b, programs, "kubectl-garage", "cmd/kubectl-garage"), build(b, programs, "bare", "bench/bare")
+	build(b, programs, "peak", "bench/peak")
 	st := testenv.Load(b, "healthy")
-	near := shell{home: b.TempDir(), kubeconfig: st.Kubeconfig}
+	near := shell{home: b.TempDir(), kubeconfig: st.Kubeconfig, rounds: 3}
 	b.Run("start-up", func(b *testing.B) {
 		near.compare(b, "--help", []string{"bare --help"})
 		b.ReportMetric(float64(size)/1e6, "MB")
@@ -188,7 +190,8 @@ func BenchmarkCommands(b *testing.B) {
 		})
 		near.each(b, "all", wholeFleet())
 		near.far(b, 50*time.Millisecond).each(b, "all-50ms", wholeFleet())
-		site.each(b, "one", oneCluster(site.inputs(b)))
+		site.each(b, "one", slices.DeleteFunc(oneCluster(site.inputs(b)), func(j job) bool { return strings.Contains(j.command, "--without-live-checks") }))
+		near.rounds = 1
 		near.offline(b, "file", " -A", 200)
 	})
 }

@@ -5,15 +5,14 @@ package bench
 
 import (
 	"bytes"
-	"cmp"
 	"io"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -32,6 +31,8 @@ type cost struct {
 // shell runs command lines as a user with one kubeconfig would, with kubectl's discovery cache warm.
 type shell struct {
 	home, kubeconfig string
+	// rounds is the fewest runs that a median is taken of.
+	rounds int
 }
 
 func (s shell) command(words []string) *exec.Cmd {
@@ -40,43 +41,57 @@ func (s shell) command(words []string) *exec.Cmd {
 	return command
 }
 
-// run executes each line as a process. A finding or a refusal is an answer; an error has measured nothing.
-func (s shell) run(b *testing.B, lines []string) (total cost) {
+func (s shell) words(line string) []string {
 	out := filepath.Join(s.home, "out")
-	defer os.Remove(out)
+	_ = os.Remove(out) // an archive is never written over
+	return strings.Fields(strings.ReplaceAll(line, "$OUT", out))
+}
+
+// elapsed runs each line as a process. A finding or a refusal is an answer; an error has measured nothing.
+func (s shell) elapsed(b *testing.B, lines []string) (total time.Duration) {
 	for _, line := range lines {
 		var stderr bytes.Buffer
-		command := s.command(strings.Fields(strings.ReplaceAll(line, "$OUT", out)))
+		command := s.command(s.words(line))
 		command.Stderr = &stderr
 		started := time.Now()
 		err := command.Run()
-		total.time += time.Since(started)
+		total += time.Since(started)
 		ours := strings.HasPrefix(line, "kubectl-garage ") || strings.HasPrefix(line, "kubectl garage ")
 		if code := command.ProcessState.ExitCode(); err != nil && (!ours || (code != 1 && code != 3)) {
 			b.Fatalf("%s: %v\n%s", line, err, &stderr)
 		}
-		total.memory = max(total.memory, command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss<<10)
 	}
 	return total
 }
 
-// medians runs the contenders in turn, so that noise falls on all alike, for about a second.
-func (s shell) medians(b *testing.B, contenders ...[]string) []cost {
-	samples := make([][]cost, len(contenders))
-	for _, lines := range contenders {
-		s.run(b, lines)
+// peak is the memory of the largest of the lines' processes, in KiB on Linux.
+func (s shell) peak(b *testing.B, lines []string) (most int64) {
+	for _, line := range lines {
+		out, err := s.command(append([]string{"peak"}, s.words(line)...)).Output()
+		must(b, err)
+		memory, err := strconv.ParseInt(string(out), 10, 64)
+		must(b, err)
+		most = max(most, memory)
 	}
-	for started := time.Now(); len(samples[0]) < 3 || (len(samples[0]) < 31 && time.Since(started) < time.Second); {
+	return most
+}
+
+// medians warms each contender up, and then runs them in turn, so that noise falls on all alike.
+func (s shell) medians(b *testing.B, contenders ...[]string) []cost {
+	costs, samples := make([]cost, len(contenders)), make([][]time.Duration, len(contenders))
+	for i, lines := range contenders {
+		costs[i].memory = s.peak(b, lines)
+	}
+	for started := time.Now(); len(samples[0]) < s.rounds || time.Since(started) < time.Second; {
 		for i, lines := range contenders {
-			samples[i] = append(samples[i], s.run(b, lines))
+			samples[i] = append(samples[i], s.elapsed(b, lines))
 		}
 	}
-	medians := make([]cost, len(samples))
-	for i, costs := range samples {
-		slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.time, b.time) })
-		medians[i] = costs[len(costs)/2]
+	for i, times := range samples {
+		slices.Sort(times)
+		costs[i].time = times[len(times)/2]
 	}
-	return medians
+	return costs
 }
 
 // compare reports a command, run directly and through kubectl, beside what it replaces.
@@ -85,7 +100,7 @@ func (s shell) compare(b *testing.B, command string, replaces []string) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(milliseconds(costs[0].time), "ms")
 	b.ReportMetric(milliseconds(costs[1].time), "ms-through-kubectl")
-	b.ReportMetric(float64(costs[0].memory>>20), "MiB")
+	b.ReportMetric(float64(costs[0].memory>>10), "MiB")
 	if len(replaces) > 0 {
 		b.ReportMetric(milliseconds(costs[2].time), "ms-replaced")
 		b.ReportMetric(float64(costs[0].time)/float64(costs[2].time), "time-ratio")
@@ -98,7 +113,7 @@ func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 
 // build compiles a program as the release does, into a folder on PATH, and returns its size.
 func build(b *testing.B, dir, name, source string) int64 {
 	path := filepath.Join(dir, name)
-	if out, err := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", path, testenv.Root(source)).CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-tags=bench", "-trimpath", "-ldflags=-s -w", "-o", path, testenv.Root(source)).CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, out)
 	}
 	info, err := os.Stat(path)
@@ -126,6 +141,7 @@ func (s shell) far(b *testing.B, roundTrip time.Duration) shell {
 	must(b, err)
 	b.Cleanup(func() { _ = listener.Close() })
 	var server string
+	s.rounds = 1 // the waiting is the same each time
 	s = s.with(b, func(config *clientcmdapi.Config) {
 		for _, cluster := range config.Clusters {
 			server, cluster.Server = strings.TrimPrefix(cluster.Server, "https://"), "https://"+listener.Addr().String()

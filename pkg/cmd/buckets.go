@@ -53,7 +53,11 @@ func (a *app) listing(cmd *cobra.Command, kind, partner *inspect.Collection, res
 		}
 		query := kind.List(r.scope())
 		query.Selector = *selector
-		s, err := inspect.Read(cmd.Context(), source, inspect.Glance(query, partner.List(r.scope()))...)
+		queries := []inspect.Query{query, partner.List(r.scope())}
+		if r.all { // in one namespace, what was created a moment ago must show
+			queries = inspect.Glance(queries...)
+		}
+		s, err := inspect.Read(cmd.Context(), source, queries...)
 		if err := cmp.Or(err, s.Unread(kind)); err != nil {
 			return err
 		}

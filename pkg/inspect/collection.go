@@ -113,12 +113,11 @@ func ListAll(namespace string, collections ...*Collection) []Query {
 	return queries
 }
 
-// Glance is for commands that only look. It lets the lists that would scan all of etcd come from the
-// API server's cache, several times faster: the operator's, and buckets and keys in every namespace.
+// Glance is for commands that only look. It lets the longest lists come from the API server's cache,
+// several times faster: the operator's, which span every namespace, and buckets and keys.
 func Glance(queries ...Query) []Query {
 	for i, q := range queries {
-		c := q.Collection
-		queries[i].cached = c.Everywhere || (q.Namespace == "" && (c == Buckets.Collection || c == Keys.Collection))
+		queries[i].cached = q.Collection.Everywhere || q.Collection == Buckets.Collection || q.Collection == Keys.Collection
 	}
 	return queries
 }
