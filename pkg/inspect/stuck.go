@@ -24,6 +24,14 @@ func Obstaclef(remedy, format string, args ...any) Obstacle {
 	return Obstacle{Message: fmt.Sprintf(format, args...), Remedy: remedy}
 }
 
+// Obstacles gathers everything in a procedure's way, so that the user learns of it all at once.
+type Obstacles []Obstacle
+
+// Add adds one.
+func (o *Obstacles) Add(remedy, format string, args ...any) {
+	*o = append(*o, Obstaclef(remedy, format, args...))
+}
+
 // Report is the remedy where none is known: gather what the operator's maintainers will ask for.
 func (c *Cluster) Report() string {
 	return render.Plugin(c.Namespace, "report", c.Name, "--to", c.Name+"-report.tar.gz")
@@ -166,30 +174,29 @@ func (c *Cluster) UnverifiedPeers() []string {
 }
 
 // Busy lists what keeps the operator from taking up a new change to the cluster.
-func (c *Cluster) Busy() []Obstacle {
-	var found []Obstacle
-	add := func(remedy, format string, args ...any) { found = append(found, Obstaclef(remedy, format, args...)) }
+func (c *Cluster) Busy() Obstacles {
+	var found Obstacles
 	if operator := c.Snapshot.Operator(); operator.State == Down {
-		add(c.Command("status"), "the operator is down: %s", operator.Why)
+		found.Add(c.Command("status"), "the operator is down: %s", operator.Why)
 	}
 	for _, c := range slices.Compact([]*Cluster{c, cmp.Or(c.Owner, c)}) {
 		watch := c.Command("status", "--watch")
 		if api.Deleting(c) {
-			add("", "%s is being deleted", c.Object())
+			found.Add("", "%s is being deleted", c.Object())
 		}
 		if c.Spec.Maintenance.Suspended {
-			add(c.Command("resume", "cluster"), "%s is suspended", c.Object())
+			found.Add(c.Command("resume", "cluster"), "%s is suspended", c.Object())
 		}
 		if drain := c.Status.StorageDrain; drain != nil {
-			add(c.Command("status"), "the drain of %s locks the cluster until that is deleted", drain.Actor.Name)
+			found.Add(c.Command("status"), "the drain of %s locks the cluster until that is deleted", drain.Actor.Name)
 		} else if c.Annotations[annotate.Drain] == api.True {
-			add(c.Command("status"), "a drain of the whole of %s is requested", c.Object())
+			found.Add(c.Command("status"), "a drain of the whole of %s is requested", c.Object())
 		}
 		if c.Status.StorageRollout != nil {
-			add(watch, "a rollout is replacing the Pod of %s", c.Status.StorageRollout.NodeName)
+			found.Add(watch, "a rollout is replacing the Pod of %s", c.Status.StorageRollout.NodeName)
 		}
 		if c.Status.FactorMigration.Running() {
-			add(watch, "the replication factor is being changed")
+			found.Add(watch, "the replication factor is being changed")
 		}
 	}
 	return found

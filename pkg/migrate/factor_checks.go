@@ -13,23 +13,23 @@ import (
 
 // unsuited lists why the operator cannot take the cluster to a factor. Admission checks none of it,
 // and the operator only some, after the spec has changed.
-func (p *ReplicationFactor) unsuited(c *inspect.Cluster, factor int) (found hindrances) {
+func (p *ReplicationFactor) unsuited(c *inspect.Cluster, factor int) (found inspect.Obstacles) {
 	switch {
 	case c.Spec.Storage == nil:
-		found.add("run this on the cluster that holds the data", "%s has no storage tier", c.Name)
+		found.Add("run this on the cluster that holds the data", "%s has no storage tier", c.Name)
 		return found
 	case !c.AutoStorage() || c.Spec.LayoutPolicy == api.PolicyManual:
-		found.add("", "the operator changes the factor only under the Auto layout policy")
+		found.Add("", "the operator changes the factor only under the Auto layout policy")
 		return found
 	}
 	if len(c.Spec.RemoteClusters) > 0 {
-		found.add("", "the cluster is federated, and the operator cannot change the factor on its other sites")
+		found.Add("", "the cluster is federated, and the operator cannot change the factor on its other sites")
 	}
 	if len(c.Spec.Storage.NodeLocalPools) > 0 {
-		found.add("", "the operator cannot stop the nodes of node-local pools")
+		found.Add("", "the operator cannot stop the nodes of node-local pools")
 	}
 	if !p.Force && (c.Mode() == string(quorum.Dangerous) || len(c.Status.GatewayTombstones) > 0) {
-		found.add("remove the cause, or add --force", "the operator wants it forced while the consistency mode is dangerous or gateway roles await removal")
+		found.Add("remove the cause, or add --force", "the operator wants it forced while the consistency mode is dangerous or gateway roles await removal")
 	}
 	var others []string
 	for _, m := range c.Peers() {
@@ -37,27 +37,27 @@ func (p *ReplicationFactor) unsuited(c *inspect.Cluster, factor int) (found hind
 		case !m.Stores() || m.Backing() != inspect.Auto:
 			others = append(others, m.Name)
 		case m.Pod != nil && emptyDirVolume(m.Pod.Spec) != "":
-			found.add("", "%s keeps its %s in an emptyDir, so stopping all Pods would empty the store", m.Name, emptyDirVolume(m.Pod.Spec))
+			found.Add("", "%s keeps its %s in an emptyDir, so stopping all Pods would empty the store", m.Name, emptyDirVolume(m.Pod.Spec))
 		case hasOwnConfig(m.Node):
-			found.add("", "%s has a configuration of its own (network, logging, several disks, fsync or snapshots), in which the operator cannot change the factor", m.Name)
+			found.Add("", "%s has a configuration of its own (network, logging, several disks, fsync or snapshots), in which the operator cannot change the factor", m.Name)
 		}
 	}
 	if len(others) > 0 {
-		found.add("remove them first, and add them again afterwards",
+		found.Add("remove them first, and add them again afterwards",
 			"the operator would not stop %s, and a Garage process exits when it meets a peer with a higher factor", render.Names(others))
 	}
 	if nodes := len(autoStorage(c)); nodes < factor {
-		found.add(c.Command("scale", "--storage", fmt.Sprint(factor)), "factor %d needs as many storage nodes, and there are %d", factor, nodes)
+		found.Add(c.Command("scale", "--storage", fmt.Sprint(factor)), "factor %d needs as many storage nodes, and there are %d", factor, nodes)
 	}
 	if live := c.Live(); live != nil && len(live.Layout.Roles) > len(c.Peers()) {
-		found.add(c.Command("layout", "--live"), "the layout has roles that no node here stands for, and the rebuilt one would leave them out")
+		found.Add(c.Command("layout", "--live"), "the layout has roles that no node here stands for, and the rebuilt one would leave them out")
 	}
 	return found
 }
 
 // roomFor checks that the disks can take more copies. What a disk holds bounds Garage's data only
 // where the disk is the volume; of a much larger file system it says too little to refuse on.
-func roomFor(c *inspect.Cluster, factor int, plan *procedure.Plan) (found hindrances) {
+func roomFor(c *inspect.Cluster, factor int, plan *procedure.Plan) (found inspect.Obstacles) {
 	before, _ := c.Layout()
 	after := before.With()
 	after.Factor = factor
@@ -69,7 +69,7 @@ func roomFor(c *inspect.Cluster, factor int, plan *procedure.Plan) (found hindra
 	shared := slices.ContainsFunc(before.Storage(), func(r quorum.Role) bool { return r.Disk == nil || r.Disk.Total > 2*r.Capacity })
 	switch {
 	case known && answer == quorum.No && !shared:
-		found.add(c.Command("migrate", "storage", "--help"), "%s would lack the room for more copies", shortIDs(short))
+		found.Add(c.Command("migrate", "storage", "--help"), "%s would lack the room for more copies", shortIDs(short))
 	case !known || answer != quorum.Yes:
 		plan.Note("Whether the disks have room for more copies is unknown.")
 	}

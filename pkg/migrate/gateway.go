@@ -154,22 +154,22 @@ func (p *Gateway) retire(store, edge *inspect.Cluster, saved *gatewayRecord) pro
 		found = append(found, unsettled(store)...)
 	}
 	if store.Spec.Gateway != nil {
-		found.add("remove spec.gateway from "+store.Name+" first", "%s already has a gateway tier; if that clashes with the edge's Service, the edge's deletion never ends", store.Name)
+		found.Add("remove spec.gateway from "+store.Name+" first", "%s already has a gateway tier; if that clashes with the edge's Service, the edge's deletion never ends", store.Name)
 	}
 	if store.Policy(api.TierGateway) != api.PolicyAuto || edge.Policy(api.TierGateway) != api.PolicyAuto {
-		found.add("", "the operator makes and retires gateways only under the Auto layout policy")
+		found.Add("", "the operator makes and retires gateways only under the Auto layout policy")
 	}
 	if edge.Spec.Gateway.Replicas == 0 {
-		found.add("", "%s has no gateway to move", edge.Name)
+		found.Add("", "%s has no gateway to move", edge.Name)
 	}
 	if service := inspect.Services.Get(store.Snapshot, store.Namespace, store.GatewayWorkload()); service != nil && !metav1.IsControlledBy(service, edge) && store.Spec.Gateway == nil {
-		found.add("", "the gateway tier needs the name of %s, which belongs to something else", inspect.Services.Object(service.Name))
+		found.Add("", "the gateway tier needs the name of %s, which belongs to something else", inspect.Services.Object(service.Name))
 	}
 	if len(found) == 0 && !p.tried {
 		return procedure.Try(addTier(store, record), func(refusal error) { p.tried, p.refusal = true, refusal })
 	}
 	if p.refusal != nil && !errors.Is(p.refusal, procedure.ErrNotTried) {
-		found.add("", "admission would refuse the gateway tier once the edge is gone: %v", p.refusal)
+		found.Add("", "admission would refuse the gateway tier once the edge is gone: %v", p.refusal)
 	}
 	if len(found) > 0 {
 		return procedure.Refuse("the edge gateway cannot be moved into "+store.Name, found...)
@@ -203,10 +203,10 @@ func settingsLost(edgeSpec, storeSpec map[string]json.RawMessage, edge *inspect.
 }
 
 // dependents lists what the operator would delete with the edge, from Garage too, in any namespace.
-func dependents(edge *inspect.Cluster) (found hindrances) {
+func dependents(edge *inspect.Cluster) (found inspect.Obstacles) {
 	s := edge.Snapshot
 	if err := cmp.Or(s.Unread(inspect.Buckets.Collection), s.Unread(inspect.Keys.Collection)); err != nil && !api.Deleting(edge) {
-		found.add("run this as a user who may list both everywhere", "deleting the edge deletes the buckets and keys that refer to it, and they could not be looked for: %v", err)
+		found.Add("run this as a user who may list both everywhere", "deleting the edge deletes the buckets and keys that refer to it, and they could not be looked for: %v", err)
 	}
 	var names []string
 	for _, b := range edge.Buckets {
@@ -226,7 +226,7 @@ func dependents(edge *inspect.Cluster) (found hindrances) {
 		}
 	}
 	if len(names) > 0 {
-		found.add("make them refer to "+edge.Owner.Name+" first", "deleting %s would delete %s, and the data of any bucket with it", edge.Name, render.Names(names))
+		found.Add("make them refer to "+edge.Owner.Name+" first", "deleting %s would delete %s, and the data of any bucket with it", edge.Name, render.Names(names))
 	}
 	return found
 }

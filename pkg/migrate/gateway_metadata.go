@@ -120,21 +120,21 @@ func stopGateways(edge *inspect.Cluster, want api.Volume) procedure.Move {
 	plan := metadataPlan(edge, record.Replicas).Note("S3 through %s is down in between. The storage nodes keep serving.", inspect.Services.Object(edge.Name)).
 		GitEdit(edge, "pause it for the duration, and then set the same spec.gateway.metadata")
 	plan.Confirm = &procedure.Confirmation{Name: edge.Name, Why: "stops every gateway and deletes their identities"}
-	found := hindrances(edge.Busy())
+	found := inspect.Obstacles(edge.Busy())
 	if len(found) == 0 && record.Replicas > 0 {
 		found = slices.Concat(unsettled(edge), unsettled(edge.Owner), layoutHindrances(edge, plan))
 	}
 	if edge.Policy(api.TierGateway) != api.PolicyAuto {
-		found.add("", "the operator does not manage the StatefulSet of a Manual edge")
+		found.Add("", "the operator does not manage the StatefulSet of a Manual edge")
 	}
 	if have := edge.Spec.Gateway.Metadata; want.StorageClassName != nil && cmp.Or(want.Type, cmp.Or(have, &api.Volume{}).Type) == api.VolumeEmptyDir {
-		found.add("add --type PersistentVolumeClaim, or leave the class out", "an emptyDir has no storage class")
+		found.Add("add --type PersistentVolumeClaim, or leave the class out", "an emptyDir has no storage class")
 	} else if class := want.StorageClassName; class != nil && inspect.StorageClasses.Known(edge.Snapshot) && inspect.StorageClasses.Get(edge.Snapshot, "", *class) == nil {
-		found.add(render.Command("kubectl", "get", "storageclass"), "there is no storage class %q", *class)
+		found.Add(render.Command("kubectl", "get", "storageclass"), "there is no storage class %q", *class)
 	}
 	for _, id := range record.IDs {
 		if role := edge.Live().Role(id); !slices.Contains(role.Tags, uidTag(edge)) || edge.Spec.Zone != "" && role.Zone != edge.Spec.Zone {
-			found.add(edge.Command("layout", "--live"), "the role %s lacks the edge's cluster-uid tag or zone, so the operator would never remove it", api.ShortID(id))
+			found.Add(edge.Command("layout", "--live"), "the role %s lacks the edge's cluster-uid tag or zone, so the operator would never remove it", api.ShortID(id))
 		}
 	}
 	if len(found) > 0 {

@@ -82,7 +82,7 @@ func (r *OverrideRemoved) Text(p *render.Printer) {
 }
 
 // editObstacles says why the overrides in specs must not be edited now.
-func editObstacles(c *inspect.Cluster) []inspect.Obstacle {
+func editObstacles(c *inspect.Cluster) inspect.Obstacles {
 	found := c.Busy()
 	if !c.Gated() && !c.Status.Conditions.Get(api.StorageRolloutReady).Present() && c.Annotations[annotate.MigrateLegacyRPCSecret] == "" {
 		found = append(found, inspect.Obstaclef("upgrade the operator, or give it a few minutes to reach this cluster, and run this again",

@@ -69,10 +69,10 @@ func (p *LayoutPolicy) Next(s *inspect.Snapshot) procedure.Move {
 		return procedure.Act(plan, unlabel...)
 	}
 	identities := compareIDs(record.IDs, idsOf(c))
-	changed := hindrances(identities.changes(c))
+	changed := inspect.Obstacles(identities.changes(c))
 	for _, name := range slices.Sorted(maps.Keys(record.UIDs)) {
 		if m := c.Member(name); m != nil && m.Node != nil && m.Node.UID != record.UIDs[name] {
-			changed.add(c.Command("nodes", "--live"), "%s was deleted and made again", m.Object())
+			changed.Add(c.Command("nodes", "--live"), "%s was deleted and made again", m.Object())
 		}
 	}
 	if len(changed) > 0 {
@@ -85,10 +85,10 @@ func (p *LayoutPolicy) Next(s *inspect.Snapshot) procedure.Move {
 func (p *LayoutPolicy) handOver(c *inspect.Cluster) procedure.Move {
 	found := unsettled(c)
 	if c.AutoStorage() && !c.Status.Conditions.Get(api.LegacySTSMigrated).True() {
-		found.add(c.Command("migrate", "statefulset"), "%s is not True, and Manual would skip that migration for good", api.LegacySTSMigrated)
+		found.Add(c.Command("migrate", "statefulset"), "%s is not True, and Manual would skip that migration for good", api.LegacySTSMigrated)
 	}
 	if !p.StorageOnly && c.Spec.Gateway != nil && c.Spec.Gateway.Metadata != nil {
-		found.add(c.Command("migrate", "layout-policy", "--storage-only"), "a Manual cluster may not have spec.gateway.metadata, and that cannot be removed while gateways run")
+		found.Add(c.Command("migrate", "layout-policy", "--storage-only"), "a Manual cluster may not have spec.gateway.metadata, and that cannot be removed while gateways run")
 	}
 	if len(found) > 0 {
 		return procedure.Refuse("the nodes cannot be handed over now", found...)

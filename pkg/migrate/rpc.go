@@ -154,18 +154,15 @@ func (p *RPCSecret) prove(c *inspect.Cluster, overrides inspect.Overrides, recor
 
 func rpcObstacles(c *inspect.Cluster, active api.RPCSecret, known bool) []inspect.Obstacle {
 	found, all := editObstacles(c), c.Overrides()
-	add := func(remedy, format string, args ...any) {
-		found = append(found, inspect.Obstaclef(remedy, format, args...))
-	}
 	if other := envOverrides(all); len(other) > 0 {
-		add(c.Command("migrate", "env"), "%s also set other credentials or an unsafe envFrom, which block the operator first", render.Names(other.Holders(c)))
+		found.Add(c.Command("migrate", "env"), "%s also set other credentials or an unsafe envFrom, which block the operator first", render.Names(other.Holders(c)))
 	}
 	if config := all.Of(inspect.OverrideConfig); len(config.InSpecs()) > 0 || (len(config) > 0 && c.Annotations[annotate.AcknowledgeLegacyConfigMigration] != api.True) {
-		add(c.Command("migrate", "config"), "%s also override %s, which blocks the operator first", render.Names(config.Holders(c)), inspect.EnvConfigFile)
+		found.Add(c.Command("migrate", "config"), "%s also override %s, which blocks the operator first", render.Names(config.Holders(c)), inspect.EnvConfigFile)
 	}
 	if snapshot := c.RPCSnapshot(); known && inspect.Secrets.Get(c.Snapshot, c.Namespace, snapshot.Name) != nil {
 		if value, err := readRPCSecret(c, snapshot); err != nil || value != active {
-			add(c.Report(), "the operator's snapshot secret/%s holds another value than the Pods use; do not delete it", snapshot.Name)
+			found.Add(c.Report(), "the operator's snapshot secret/%s holds another value than the Pods use; do not delete it", snapshot.Name)
 		}
 	}
 	return found

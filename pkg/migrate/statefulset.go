@@ -100,9 +100,11 @@ func handOver(c *inspect.Cluster, legacy *appsv1.StatefulSet, record *statefulSe
 		found = append(found, c.Busy()...)
 	}
 	if operatorBefore(c, "0.6.0") && record == nil {
-		found.add(upgradeCheck(), "an operator older than v0.6.0 still runs the StatefulSet itself; finish its upgrade first")
+		found.Add(upgradeCheck(), "an operator older than v0.6.0 still runs the StatefulSet itself; finish its upgrade first")
+	} else if record == nil && !newerOperatorSeen(c) {
+		found.Add("give the operator a few minutes to reach this cluster, and see "+upgradeCheck(), "nothing shows that an operator of v0.6.0 or later runs; under an older one, labelling the Pods would start the outage unasked at the upgrade")
 	} else if stoppedByOverrides(c) && !operatorBefore(c, "0.7.0") {
-		found.add(cmp.Or(c.LegacyEnvRoute(), upgradeCheck()), "reserved variables stop the operator before it reaches the StatefulSet; migrate those first")
+		found.Add(cmp.Or(c.LegacyEnvRoute(), upgradeCheck()), "reserved variables stop the operator before it reaches the StatefulSet; migrate those first")
 	}
 	if len(found) > 0 {
 		return new(procedure.Refuse("the legacy StatefulSet cannot be migrated; "+legacyCondition(c), found...))
@@ -163,7 +165,7 @@ func stoppedByOverrides(c *inspect.Cluster) bool {
 }
 
 // legacyReplicas is the size that the StatefulSet must have, and what is wrong with it that no write can mend.
-func legacyReplicas(c *inspect.Cluster, legacy *appsv1.StatefulSet) (replicas int, found hindrances) {
+func legacyReplicas(c *inspect.Cluster, legacy *appsv1.StatefulSet) (replicas int, found inspect.Obstacles) {
 	if legacy == nil {
 		return 0, nil
 	}
@@ -172,20 +174,20 @@ func legacyReplicas(c *inspect.Cluster, legacy *appsv1.StatefulSet) (replicas in
 		replicas = slices.Max(slices.Collect(maps.Keys(claims))) + 1
 	}
 	if !metav1.IsControlledBy(legacy, c) {
-		found.add(render.Kubectl(c.Namespace, "describe", "statefulset", legacy.Name),
+		found.Add(render.Kubectl(c.Namespace, "describe", "statefulset", legacy.Name),
 			"%s does not belong to this GarageCluster, and the operator would take it over all the same", inspect.StatefulSets.Object(legacy.Name))
 	}
 	if !adoptedClaims(c) && slices.ContainsFunc(c.Members, func(m *inspect.Member) bool { return m.Stores() && m.Backing() == inspect.Auto }) {
-		found.add(c.Report(), "storage GarageNodes on other claims exist beside the legacy StatefulSet, so it is unknown which hold the data")
+		found.Add(c.Report(), "storage GarageNodes on other claims exist beside the legacy StatefulSet, so it is unknown which hold the data")
 	}
 	if volume := emptyDirVolume(legacy.Spec.Template.Spec); volume != "" && len(c.AdminPods()) > 0 {
-		found.add("copy the objects out first; to give them up, label the Pods "+api.LabelCluster+"="+c.Name+" yourself",
+		found.Add("copy the objects out first; to give them up, label the Pods "+api.LabelCluster+"="+c.Name+" yourself",
 			"the %s volume is an emptyDir, so replacing all Pods at once would empty the store", volume)
 	}
 	for ordinal := range replicas {
 		for _, template := range legacy.Spec.VolumeClaimTemplates {
 			if name := fmt.Sprintf("%s-%s-%d", template.Name, c.Name, ordinal); !slices.Contains(claims[ordinal], name) {
-				found.add("restore the claim under that name; an empty one gives a node with no identity or no data", "the claim %s is missing", name)
+				found.Add("restore the claim under that name; an empty one gives a node with no identity or no data", "the claim %s is missing", name)
 			}
 		}
 	}
@@ -252,6 +254,13 @@ func operatorBefore(c *inspect.Cluster, release string) bool {
 		running, known := upgrade.ParseRelease(version)
 		return known && running.LT(limit)
 	})
+}
+
+// newerOperatorSeen goes by the operator's image tag or, when that has only a digest, by what only a newer one writes.
+func newerOperatorSeen(c *inspect.Cluster) bool {
+	_, tagged := upgrade.ParseRelease(c.Snapshot.Operator().Version)
+	return tagged || c.Gated() || c.Status.Conditions.Get(api.LegacySTSMigrated).Present() ||
+		api.Mentions(c.Status.Conditions.Get(api.Ready).Message, api.MsgFirstSnapshot)
 }
 
 // awaitHandOver returns nil once the new Pods serve. Completed alone says nothing about them.

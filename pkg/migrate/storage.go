@@ -37,7 +37,7 @@ type growth struct {
 	pending []string
 	// restart names the claims whose file system grows only when their Pod next starts.
 	restart []string
-	found   hindrances
+	found   inspect.Obstacles
 }
 
 // Next implements procedure.Procedure.
@@ -125,7 +125,7 @@ func (g *growth) examine(c *inspect.Cluster, name string, spec *api.Volume, aske
 		}
 		if volume == nil || len(names) != 1 || names[0] == "" {
 			if asked != (api.Volume{}) {
-				g.found.add(otherRoute(c), "the %s of %s is not one claim, but an emptyDir or several disks", name, m.Name)
+				g.found.Add(otherRoute(c), "the %s of %s is not one claim, but an emptyDir or several disks", name, m.Name)
 			}
 			continue
 		}
@@ -143,7 +143,7 @@ func (g *growth) examine(c *inspect.Cluster, name string, spec *api.Volume, aske
 		}
 	}
 	if len(otherClass) > 0 {
-		g.found.add(otherRoute(c), "%s would have to move to the class %s, and a claim keeps its class; %s", render.Names(otherClass), *class, why)
+		g.found.Add(otherRoute(c), "%s would have to move to the class %s, and a claim keeps its class; %s", render.Names(otherClass), *class, why)
 	}
 	if len(small) > 0 {
 		g.plan.OneWay("grow %s to %s", render.Names(small), size)
@@ -151,7 +151,7 @@ func (g *growth) examine(c *inspect.Cluster, name string, spec *api.Volume, aske
 	switch {
 	case asked.Size == nil || spec.Size != nil && asked.Size.Equal(*spec.Size):
 	case spec.Size != nil && asked.Size.Cmp(*spec.Size) < 0:
-		g.found.add(otherRoute(c), "the %s volumes have %s, and a volume cannot shrink to %s; %s", name, spec.Size, asked.Size, why)
+		g.found.Add(otherRoute(c), "the %s volumes have %s, and a volume cannot shrink to %s; %s", name, spec.Size, asked.Size, why)
 	default:
 		g.spec[name] = procedure.Fields{"size": asked.Size.String()}
 		g.plan.OneWay("set spec.storage.%s.size: %s", name, asked.Size)
@@ -171,7 +171,7 @@ func (g *growth) grow(c *inspect.Cluster, claim *corev1.PersistentVolumeClaim, s
 		switch status := claim.Status.AllocatedResourceStatuses[corev1.ResourceStorage]; {
 		case claim.Status.Capacity.Storage().Cmp(size) >= 0:
 		case status == corev1.PersistentVolumeClaimControllerResizeInfeasible || status == corev1.PersistentVolumeClaimNodeResizeInfeasible:
-			g.found.add(render.Kubectl(c.Namespace, "describe", "pvc", claim.Name), "the storage provider cannot grow %s to %s", claim.Name, &size)
+			g.found.Add(render.Kubectl(c.Namespace, "describe", "pvc", claim.Name), "the storage provider cannot grow %s to %s", claim.Name, &size)
 		case offline:
 			g.restart = append(g.restart, claim.Name)
 		default:
@@ -181,7 +181,7 @@ func (g *growth) grow(c *inspect.Cluster, claim *corev1.PersistentVolumeClaim, s
 	}
 	className := *cmp.Or(claim.Spec.StorageClassName, new(string))
 	if class := inspect.StorageClasses.Get(c.Snapshot, "", className); className == "" || class != nil && !*cmp.Or(class.AllowVolumeExpansion, new(bool)) {
-		g.found.add(otherRoute(c), "%s cannot grow: its class %q does not allow volume expansion", claim.Name, className)
+		g.found.Add(otherRoute(c), "%s cannot grow: its class %q does not allow volume expansion", claim.Name, className)
 	}
 	g.claims = append(g.claims, procedure.Patch(inspect.Claims.Resource, claim, "ask for "+size.String(), procedure.Set("spec.resources.requests.storage", size.String())))
 	return true

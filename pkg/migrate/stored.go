@@ -51,9 +51,9 @@ func (p *StoredVersions) Next(*inspect.Snapshot) procedure.Move {
 	case len(p.old) == 0:
 		return procedure.Done("every kind is stored in one version only").Showing(p.kinds)
 	}
-	var found hindrances
+	var found inspect.Obstacles
 	if conversion, why := p.in.Conversion(); !conversion.Sound() {
-		found.add(upgradeCheck(), "conversion is not working, so a rewrite could lose fields for good: %s", why)
+		found.Add(upgradeCheck(), "conversion is not working, so a rewrite could lose fields for good: %s", why)
 	}
 	plan := &procedure.Plan{}
 	var rewrites, trims []procedure.Write
@@ -65,11 +65,11 @@ func (p *StoredVersions) Next(*inspect.Snapshot) procedure.Move {
 		}
 		counts := p.kinds.of(crd, listing.Count, len(p.rewritten) == 0)
 		if counts.After = listing.Count; counts.After < counts.Before && listing.Err == nil {
-			found.add("find out whether someone deleted them meanwhile, then run this again", "there were %d %s before the rewrite, and now there are %d", counts.Before, kind.Plural, counts.After)
+			found.Add("find out whether someone deleted them meanwhile, then run this again", "there were %d %s before the rewrite, and now there are %d", counts.Before, kind.Plural, counts.After)
 		}
 		for _, o := range listing.Objects {
 			if o.Hollow {
-				found.add("apply it again from its manifest", "%s in %s reads with an empty spec, which a rewrite would make permanent", kind.Object(o.Name), o.Namespace)
+				found.Add("apply it again from its manifest", "%s in %s reads with an empty spec, which a rewrite would make permanent", kind.Object(o.Name), o.Namespace)
 			}
 			if p.rewritten[o.UID] != version {
 				// On status, an empty patch skips admission and its defaults, and keeps the generation.

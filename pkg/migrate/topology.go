@@ -15,13 +15,6 @@ import (
 // askAgain is how often a wait on Garage itself, which cannot be watched, looks again.
 const askAgain = 5 * time.Second
 
-// hindrances collects everything that stands in the way, so that it is all reported at once.
-type hindrances []inspect.Obstacle
-
-func (h *hindrances) add(remedy, format string, args ...any) {
-	*h = append(*h, inspect.Obstaclef(remedy, format, args...))
-}
-
 // withMemo selects a cluster and reads a procedure's memo from it.
 func withMemo[T any](s *inspect.Snapshot, namespace, name string, memo procedure.Memo[T]) (*inspect.Cluster, *T, error) {
 	c, err := procedure.Select(s, namespace, name)
@@ -53,23 +46,23 @@ func patchCluster(c *inspect.Cluster, what string, fields procedure.Fields) proc
 }
 
 // unsettled lists why the cluster is in no state to begin a change of its topology.
-func unsettled(c *inspect.Cluster) hindrances {
-	found := hindrances(c.Busy())
+func unsettled(c *inspect.Cluster) inspect.Obstacles {
+	found := c.Busy()
 	if len(found) > 0 {
 		return found
 	}
 	for _, m := range c.Members {
 		if a := m.Assess(); m.Cycling() || m.Draining() {
-			found.add(c.Command("status", "--watch"), "%s is being cycled or drained", m.Name)
+			found.Add(c.Command("status", "--watch"), "%s is being cycled or drained", m.Name)
 		} else if a.State != inspect.Up && a.State != inspect.StateUnknown {
-			found.add(m.Look(), "%s is %s: %s", m.Name, a.State, a.Why)
+			found.Add(m.Look(), "%s is %s: %s", m.Name, a.State, a.Why)
 		}
 	}
 	switch {
 	case !c.Status.Conditions.Get(api.StorageRolloutReady).Present():
-		found.add(upgradeCheck(), "no operator of v0.7.0 or later has finished a pass over %s", c.Name)
+		found.Add(upgradeCheck(), "no operator of v0.7.0 or later has finished a pass over %s", c.Name)
 	case len(found) == 0 && !c.Converged():
-		found.add(c.Command("status", "--watch"), "%s has not converged: %s", c.Name,
+		found.Add(c.Command("status", "--watch"), "%s has not converged: %s", c.Name,
 			cmp.Or(inspect.OperatorSays(c.Current(api.Ready)), "the operator has not processed its latest spec"))
 	}
 	return found
@@ -78,7 +71,7 @@ func unsettled(c *inspect.Cluster) hindrances {
 func upgradeCheck() string { return render.Command("kubectl", "garage", "upgrade", "check") }
 
 // layoutHindrances asks Garage whether the layout can take a change, or notes in the plan that it could not.
-func layoutHindrances(c *inspect.Cluster, plan *procedure.Plan) (found hindrances) {
+func layoutHindrances(c *inspect.Cluster, plan *procedure.Plan) (found inspect.Obstacles) {
 	live, look := c.Live(), c.Command("layout", "--live")
 	found = append(found, c.Follower()...)
 	if live == nil {
@@ -86,13 +79,13 @@ func layoutHindrances(c *inspect.Cluster, plan *procedure.Plan) (found hindrance
 		return found
 	}
 	if down := downRoles(live); len(down) > 0 {
-		found.add(look, "Garage cannot reach %s", shortIDs(down))
+		found.Add(look, "Garage cannot reach %s", shortIDs(down))
 	}
 	if live.Layout.Staged() {
-		found.add(look, "someone has staged layout changes, and the operator applies none but its own; apply or revert them")
+		found.Add(look, "someone has staged layout changes, and the operator applies none but its own; apply or revert them")
 	}
 	if !live.History.Settled() {
-		found.add(look, "an earlier layout change has not settled")
+		found.Add(look, "an earlier layout change has not settled")
 	}
 	return found
 }

@@ -42,12 +42,12 @@ func (p *Abandon) Next(s *inspect.Snapshot) procedure.Move {
 		return *end
 	}
 	c := m.Cluster
-	found := obstacles(c.Busy())
+	found := c.Busy()
 	switch {
 	case m.ID() != "":
-		found.add(m.Command("drain", "--delete"), "%s has the identity %s, which may hold data", m.Name, api.ShortID(m.ID()))
+		found.Add(m.Command("drain", "--delete"), "%s has the identity %s, which may hold data", m.Name, api.ShortID(m.ID()))
 	case !m.Stores():
-		found.add(m.Command("drain", "--delete"), "%s is a gateway", m.Name)
+		found.Add(m.Command("drain", "--delete"), "%s is a gateway", m.Name)
 	case m.Backing() != inspect.Manual && !m.Sibling():
 		found = append(found, unfitForDrain(m)...)
 	}
@@ -56,9 +56,9 @@ func (p *Abandon) Next(s *inspect.Snapshot) procedure.Move {
 	if live := c.Live(); live != nil {
 		for _, role := range live.Layout.Roles {
 			if runsIn(live, role.ID, m) {
-				found.add(c.Command("status", "--live"), "the Pod of %s holds the role %s, which the operator has not recorded and which may hold data", m.Name, api.ShortID(role.ID))
+				found.Add(c.Command("status", "--live"), "the Pod of %s holds the role %s, which the operator has not recorded and which may hold data", m.Name, api.ShortID(role.ID))
 			} else if !live.Up(role.ID) && !slices.ContainsFunc(c.Peers(), func(peer *inspect.Member) bool { return peer.ID() == role.ID }) {
-				found.add(c.Command("layout", "--live"), "the role %s is down and belongs to no known node, so it may be that of %s", api.ShortID(role.ID), m.Name)
+				found.Add(c.Command("layout", "--live"), "the role %s is down and belongs to no known node, so it may be that of %s", api.ShortID(role.ID), m.Name)
 			}
 		}
 	} else if !api.Deleting(m.Node) {

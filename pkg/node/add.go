@@ -147,16 +147,16 @@ func difference(n *api.Node, want api.NodeSpec) string {
 }
 
 // joinObstacles is what keeps the operator from giving any new node a role.
-func joinObstacles(c *inspect.Cluster) (found obstacles) {
+func joinObstacles(c *inspect.Cluster) (found inspect.Obstacles) {
 	if c.Status.ObservedGeneration == 0 {
-		found.add(c.Command("status", "--watch"), "the operator has not set the cluster up yet; a node created before that blocks it for good")
+		found.Add(c.Command("status", "--watch"), "the operator has not set the cluster up yet; a node created before that blocks it for good")
 	}
 	found = append(found, c.Follower()...)
 	ours := map[string]bool{}
 	for _, m := range c.Members {
 		ours[m.ID()] = true
 		if a := m.Assess(); a.State == inspect.Down || a.State == inspect.Disconnected {
-			found.add(m.Look(), "%s is %s, and no node can join until it is back: %s", m.Name, a.State, a.Why)
+			found.Add(m.Look(), "%s is %s, and no node can join until it is back: %s", m.Name, a.State, a.Why)
 		}
 	}
 	// The first nodes of a cluster stay staged until there are enough of them.
@@ -173,36 +173,36 @@ func foreignStaging(c *inspect.Cluster) inspect.Obstacle {
 
 // creationObstacles is what admission lets through and the node then fails on. The model may be nil.
 // The address of a dead node is free to be used again.
-func (t Template) creationObstacles(c *inspect.Cluster, manifest *Manifest, model *inspect.Member, modelDead bool) (found obstacles) {
+func (t Template) creationObstacles(c *inspect.Cluster, manifest *Manifest, model *inspect.Member, modelDead bool) (found inspect.Obstacles) {
 	name, spec, tier, policy := manifest.Metadata.Name, manifest.spec, api.TierStorage, "spec.storage.layoutPolicy"
 	if spec.Gateway {
 		tier, policy = api.TierGateway, "spec.layoutPolicy"
 	}
 	if c.Policy(tier) != api.PolicyManual {
-		found.add(fmt.Sprintf("%s, or give up Auto for good by setting %s: Manual", scaleCommand(c, tier, replicas(c, tier)+1), policy),
+		found.Add(fmt.Sprintf("%s, or give up Auto for good by setting %s: Manual", scaleCommand(c, tier, replicas(c, tier)+1), policy),
 			"the %s tier is Auto, so the operator would not run a node that it did not generate", tier)
 	}
 	address := rpcAddress(spec)
 	for _, other := range inspect.Nodes.In(c.Snapshot, c.Namespace) {
 		if spec.NodeID != "" && other.ID() == spec.NodeID {
-			found.add("", "the ID %s belongs to %s", api.ShortID(spec.NodeID), other.Name)
+			found.Add("", "the ID %s belongs to %s", api.ShortID(spec.NodeID), other.Name)
 		}
 		if address != "" && rpcAddress(other.Spec) == address && (!modelDead || other.Name != model.Name) {
-			found.add("give it an address of its own", "%s already has the RPC address %s, and peers would reach only one of the two", other.Name, address)
+			found.Add("give it an address of its own", "%s already has the RPC address %s, and peers would reach only one of the two", other.Name, address)
 		}
 	}
 	const ownAddress = "give it one with --rpc-public-addr HOST:PORT"
 	switch shared := c.Spec.Network.RPCPublicAddr; {
 	case address != "" && strings.EqualFold(address, shared):
-		found.add(ownAddress, "%s is the cluster's shared RPC address", address)
+		found.Add(ownAddress, "%s is the cluster's shared RPC address", address)
 	case address != "":
 	case model != nil && t.RPCAddress == nil && (rpcAddress(model.Node.Spec) != "" || model.Node.Spec.PublicEndpoint != nil):
-		found.add(ownAddress+`, or none with --rpc-public-addr=""`, "%s has an RPC address of its own, which %s cannot share", model.Name, name)
+		found.Add(ownAddress+`, or none with --rpc-public-addr=""`, "%s has an RPC address of its own, which %s cannot share", model.Name, name)
 	case !spec.Gateway && len(c.Members) > 0 && (shared != "" || c.Spec.PublicEndpoint != nil):
-		found.add(ownAddress, "%s would advertise the cluster's shared RPC address, where peers reach another node", name)
+		found.Add(ownAddress, "%s would advertise the cluster's shared RPC address, where peers reach another node", name)
 	}
 	if spec.External != nil && c.Live() != nil && !c.Live().Up(spec.NodeID) {
-		found.add(render.Plugin(c.Namespace, "connect", spec.NodeID+"@"+address, "--garage-cluster", c.Name),
+		found.Add(render.Plugin(c.Namespace, "connect", spec.NodeID+"@"+address, "--garage-cluster", c.Name),
 			"Garage does not reach %s; the operator would not connect it, and would still give it a role that the layout then waits on", api.ShortID(spec.NodeID))
 	}
 	if spec.External == nil {

@@ -14,24 +14,24 @@ import (
 
 // cycleObstacles is every reason not to cycle the node. Admission reports only the first of those
 // it knows, and the ones it skips show only after the point of no return.
-func cycleObstacles(m *inspect.Member) (found obstacles, unchecked []string) {
+func cycleObstacles(m *inspect.Member) (found inspect.Obstacles, unchecked []string) {
 	found = unfitForCycle(m)
 	if len(found) == 0 {
 		found = append(found, noRoomForSibling(m)...)
 	}
 	c := m.Cluster
 	if taken := inspect.Nodes.Get(c.Snapshot, c.Namespace, m.Node.SiblingName()); taken != nil {
-		found.add(replaceCommand(m), "the GarageNode %s already exists; the operator would take it for the replacement and drain %s with nothing added", taken.Name, m.Name)
+		found.Add(replaceCommand(m), "the GarageNode %s already exists; the operator would take it for the replacement and drain %s with nothing added", taken.Name, m.Name)
 	}
 	if obstacle := m.FalselyAuto(); obstacle != nil {
 		found = append(found, *obstacle)
 	}
 	if lost(m) {
-		found.add(m.Command("replace", "--lost"), "%s has been declared lost", m.Name)
+		found.Add(m.Command("replace", "--lost"), "%s has been declared lost", m.Name)
 	}
 	shared, unchecked := removalObstacles(c)
 	if len(shared) == 0 && !m.Serving() {
-		found.add(c.Command("status", "--watch"), "the operator has not seen %s connected and in the layout on its present Pod", m.Name)
+		found.Add(c.Command("status", "--watch"), "the operator has not seen %s connected and in the layout on its present Pod", m.Name)
 	}
 	return append(found, shared...), unchecked
 }
@@ -39,25 +39,25 @@ func cycleObstacles(m *inspect.Member) (found obstacles, unchecked []string) {
 func replaceCommand(m *inspect.Member) string { return m.Command("replace", m.Name+"-new") }
 
 // unfitForCycle is what a copy of the node's spec could not share with it.
-func unfitForCycle(m *inspect.Member) (found obstacles) {
+func unfitForCycle(m *inspect.Member) (found inspect.Obstacles) {
 	c, spec, replace := m.Cluster, m.Node.Spec, replaceCommand(m)
 	switch {
 	case m.Sibling():
-		found.add(c.Command("status"), "%s is itself the unfinished replacement of another node", m.Name)
+		found.Add(c.Command("status"), "%s is itself the unfinished replacement of another node", m.Name)
 	case spec.Gateway:
-		found.add(replace, "%s is a gateway, and only storage nodes can be cycled", m.Name)
+		found.Add(replace, "%s is a gateway, and only storage nodes can be cycled", m.Name)
 	case m.Backing() == inspect.External:
-		found.add(replace, "%s is external, so the operator cannot start a copy of it", m.Name)
+		found.Add(replace, "%s is external, so the operator cannot start a copy of it", m.Name)
 	case m.Backing() == inspect.NodeLocal:
-		found.add("change the selector of the pool "+spec.Pool, "%s belongs to a node-local pool", m.Name)
+		found.Add("change the selector of the pool "+spec.Pool, "%s belongs to a node-local pool", m.Name)
 	case spec.Storage == nil || spec.Capacity == nil || spec.Capacity.Sign() <= 0:
-		found.add(replace, "%s declares no storage or no capacity", m.Name)
+		found.Add(replace, "%s declares no storage or no capacity", m.Name)
 	}
 	if slices.ContainsFunc(spec.Storage.Volumes(), func(v api.Volume) bool { return v.ExistingClaim != "" }) {
-		found.add(replace, "%s uses an existingClaim, which its replacement could not share", m.Name)
+		found.Add(replace, "%s uses an existingClaim, which its replacement could not share", m.Name)
 	}
 	if spec.Network.RPCPublicAddr != "" || spec.PublicEndpoint != nil {
-		found.add(replace, "%s has its own rpcPublicAddr or publicEndpoint, which its replacement could not share", m.Name)
+		found.Add(replace, "%s has its own rpcPublicAddr or publicEndpoint, which its replacement could not share", m.Name)
 	}
 	address := c.Spec.Network.RPCPublicAddr
 	if c.Spec.Storage != nil {
@@ -67,21 +67,21 @@ func unfitForCycle(m *inspect.Member) (found obstacles) {
 		address += c.Spec.Gateway.RPCPublicAddr
 	}
 	if address != "" || c.Spec.PublicEndpoint != nil {
-		found.add(replace, "the cluster sets rpcPublicAddr or publicEndpoint, which a replacement could not share")
+		found.Add(replace, "the cluster sets rpcPublicAddr or publicEndpoint, which a replacement could not share")
 	}
 	return found
 }
 
 // noRoomForSibling is what would leave the copy Pending, where it can be neither used nor removed.
-func noRoomForSibling(m *inspect.Member) (found obstacles) {
+func noRoomForSibling(m *inspect.Member) (found inspect.Obstacles) {
 	sibling := m.Node.SiblingName()
 	return append(volumeObstacles(m.Cluster, sibling, m.Node.Spec.Storage, replaceCommand(m)), noHostForCopy(m, sibling)...)
 }
 
-func noHostForCopy(m *inspect.Member, sibling string) (found obstacles) {
+func noHostForCopy(m *inspect.Member, sibling string) (found inspect.Obstacles) {
 	s := m.Cluster.Snapshot
 	if m.Pod != nil && len(inspect.Hosts.All(s)) > 0 && !slices.ContainsFunc(inspect.Hosts.All(s), func(host *corev1.Node) bool { return fits(m, host) }) {
-		found.add("add or uncordon a host that it may use", "no host is free for a second Pod with the node selector and anti-affinity of %s, so %s would never start", m.Name, sibling)
+		found.Add("add or uncordon a host that it may use", "no host is free for a second Pod with the node selector and anti-affinity of %s, so %s would never start", m.Name, sibling)
 	}
 	return found
 }

@@ -73,25 +73,25 @@ func withdrawn(m *inspect.Member) procedure.Move {
 func departing(m *inspect.Member) bool { return m.Draining() || api.Deleting(m.Node) }
 
 // unfitForDrain is what makes the node another command's business.
-func unfitForDrain(m *inspect.Member) (found obstacles) {
+func unfitForDrain(m *inspect.Member) (found inspect.Obstacles) {
 	c := m.Cluster
 	switch owned := m.Backing() == inspect.Auto && !m.Sibling(); {
 	case m.Cycling():
-		found.add(m.Command("cycle"), "%s is being cycled, which drains and deletes it", m.Name)
+		found.Add(m.Command("cycle"), "%s is being cycled, which drains and deletes it", m.Name)
 	case m.Backing() == inspect.NodeLocal:
-		found.add("change the selector of the pool "+m.Node.Spec.Pool, "%s belongs to a node-local pool, which would re-create it", m.Name)
+		found.Add("change the selector of the pool "+m.Node.Spec.Pool, "%s belongs to a node-local pool, which would re-create it", m.Name)
 	case m.Node.Status.ParentDeletion != 0:
-		found.add(scaleCommand(c, m.Tier(), replicas(c, m.Tier())), "a scale-down is removing %s", m.Name)
+		found.Add(scaleCommand(c, m.Tier(), replicas(c, m.Tier())), "a scale-down is removing %s", m.Name)
 	case owned && m.OwnDrain() == nil: // once a drain is open, only finishing it unlocks the cluster
 		remedy := "to shrink the cluster: " + scaleCommand(c, m.Tier(), replicas(c, m.Tier())-1)
 		if m.Stores() {
 			remedy += "; to replace the node: " + m.Command("cycle")
 		}
-		found.add(remedy, "the cluster owns %s and would re-create it", m.Name)
+		found.Add(remedy, "the cluster owns %s and would re-create it", m.Name)
 	case lost(m) && m.OwnDrain() == nil:
-		found.add(m.Command("replace", "--lost"), "%s has been declared lost, and the operator does not finish that by itself", m.Name)
+		found.Add(m.Command("replace", "--lost"), "%s has been declared lost, and the operator does not finish that by itself", m.Name)
 	case m.ID() == "" && m.Stores():
-		found.add(m.Command("drain", "--abandon"), "%s has never joined, so there is nothing to drain", m.Name)
+		found.Add(m.Command("drain", "--abandon"), "%s has never joined, so there is nothing to drain", m.Name)
 	}
 	return found
 }
@@ -153,7 +153,7 @@ func withdrawDrain(m *inspect.Member) procedure.Write {
 	return procedure.Annotate(inspect.Nodes.Resource, m.Node, "withdraw the drain", annotate.Drain, nil)
 }
 
-func (w weight) departureObstacles(plan *procedure.Plan, m *inspect.Member, makeRoom string) obstacles {
+func (w weight) departureObstacles(plan *procedure.Plan, m *inspect.Member, makeRoom string) inspect.Obstacles {
 	c := m.Cluster
 	if !m.Stores() {
 		// A gateway has to see the layout that removes it, so its finalizer waits for it while it is down.
@@ -167,7 +167,7 @@ func (w weight) departureObstacles(plan *procedure.Plan, m *inspect.Member, make
 		}
 	}
 	if m.Assess().State == inspect.Down {
-		found.add(m.Command("replace", "--lost"), "a drain needs %s running; if its disk is gone for good, replace it instead", m.Name)
+		found.Add(m.Command("replace", "--lost"), "a drain needs %s running; if its disk is gone for good, replace it instead", m.Name)
 	}
 	return found
 }

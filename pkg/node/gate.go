@@ -22,57 +22,57 @@ func gateOpen(c *inspect.Cluster) bool {
 
 // removalObstacles is everything that stands in the way of taking any storage node out of the
 // cluster, including what admission does not check. Unchecked needs an answer from Garage.
-func removalObstacles(c *inspect.Cluster) (found obstacles, unchecked []string) {
+func removalObstacles(c *inspect.Cluster) (found inspect.Obstacles, unchecked []string) {
 	if c.Owner == nil {
-		found.add("", "the cluster that %s connects to does not exist", c.Name)
+		found.Add("", "the cluster that %s connects to does not exist", c.Name)
 		return found, nil
 	}
 	found = append(found, c.Busy()...)
 	owner, status := c.Owner, c.Owner.Command("status")
 	if owner.Shape() != api.ShapeHandle {
 		if !owner.Status.Conditions.Get(api.StorageRolloutReady).Present() {
-			found.add(render.Command("kubectl", "garage", "upgrade", "check"), "no operator of v0.7.0 or later has reconciled the cluster; older ones remove a node without proving that its data was copied")
+			found.Add(render.Command("kubectl", "garage", "upgrade", "check"), "no operator of v0.7.0 or later has reconciled the cluster; older ones remove a node without proving that its data was copied")
 		}
 		if owner.Mode() != api.ModeConsistent {
-			found.add("set spec.replication.consistencyMode: consistent, and wait for the rollout", "the consistency mode is %s, and the operator removes capacity only in consistent mode", owner.Mode())
+			found.Add("set spec.replication.consistencyMode: consistent, and wait for the rollout", "the consistency mode is %s, and the operator removes capacity only in consistent mode", owner.Mode())
 		}
 	}
 	if record := owner.Status.FactorMigration; record != nil && !record.Running() {
-		found.add(owner.Command("migrate", "replication-factor", "--clear"), "the record of a finished factor migration is still in status; the node would lose its role and then could not be deleted")
+		found.Add(owner.Command("migrate", "replication-factor", "--clear"), "the record of a finished factor migration is still in status; the node would lose its role and then could not be deleted")
 	}
 	found = append(found, c.Follower()...)
 	before := len(found)
 	for _, m := range c.Members {
 		switch a := m.Assess(); {
 		case m.Node != nil && m.Node.Spec.Maintenance.Suspended:
-			found.add(m.Command("resume"), "%s is suspended", m.Name)
+			found.Add(m.Command("resume"), "%s is suspended", m.Name)
 		case m.Cycling():
-			found.add(m.Command("cycle"), "%s is being cycled", m.Name)
+			found.Add(m.Command("cycle"), "%s is being cycled", m.Name)
 		case m.Draining() && m.OwnDrain() == nil:
-			found.add(m.Command("drain"), "a drain of %s is waiting to begin", m.Name)
+			found.Add(m.Command("drain"), "a drain of %s is waiting to begin", m.Name)
 		case a.State != inspect.Up && a.State != inspect.StateUnknown && !m.Sibling():
-			found.add(m.Look(), "%s is %s: %s", m.Name, a.State, a.Why)
+			found.Add(m.Look(), "%s is %s: %s", m.Name, a.State, a.Why)
 		}
 	}
 	if health := c.Health(); len(found) == before && health != nil && !health.Full() {
-		found.add(status, "the store is not fully healthy: %d of %d storage nodes are up", health.StorageNodesOK, health.StorageNodes)
+		found.Add(status, "the store is not fully healthy: %d of %d storage nodes are up", health.StorageNodesOK, health.StorageNodes)
 	}
 	if len(found) == 0 && !gateOpen(c) {
-		found.add(status+" --watch", "the operator does not report the cluster as settled and fully healthy yet: %s",
+		found.Add(status+" --watch", "the operator does not report the cluster as settled and fully healthy yet: %s",
 			cmp.Or(inspect.OperatorSays(owner.Status.Conditions.Get(api.StorageRolloutReady)), "it has no status"))
 	}
 	if peers := c.UnverifiedPeers(); len(peers) > 0 {
-		found.add(inspect.UnverifiedRemedy, "the drain would block for good, because the operator cannot verify %s", render.Names(peers))
+		found.Add(inspect.UnverifiedRemedy, "the drain would block for good, because the operator cannot verify %s", render.Names(peers))
 	}
 	live := c.Live()
 	if live == nil {
 		return found, []string{fmt.Sprintf("whether the store is healthy, has staged changes or has roles of unknown nodes: %v", c.LiveError())}
 	}
 	if live.Layout.Staged() {
-		found.add(owner.Command("layout", "--live"), "someone has staged layout changes, and the operator applies none but its own; apply or revert them")
+		found.Add(owner.Command("layout", "--live"), "someone has staged layout changes, and the operator applies none but its own; apply or revert them")
 	}
 	if !live.History.Settled() {
-		found.add(owner.Command("layout", "--live"), "an earlier layout change is still moving data")
+		found.Add(owner.Command("layout", "--live"), "an earlier layout change is still moving data")
 	}
 	return found, nil
 }

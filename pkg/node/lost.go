@@ -260,9 +260,9 @@ func (p *Lost) remove(plan *procedure.Plan, old, successor *inspect.Member, reco
 // cameBack undoes the steps that precede the first one-way step.
 func cameBack(old, successor *inspect.Member) procedure.Move {
 	c := old.Cluster
-	found := obstacles{inspect.Obstaclef(c.Command("status"), "Garage reaches %s again, and nothing of it was deleted", api.ShortID(old.ID()))}
+	found := inspect.Obstacles{inspect.Obstaclef(c.Command("status"), "Garage reaches %s again, and nothing of it was deleted", api.ShortID(old.ID()))}
 	if successor != nil {
-		found.add(successor.Command("drain", "--delete"), "%s has been created and will join as one more node", successor.Name)
+		found.Add(successor.Command("drain", "--delete"), "%s has been created and will join as one more node", successor.Name)
 	}
 	move := procedure.Fail(old.Name+" is not lost after all", found...)
 	if old.Requested(annotate.Drain) && !lost(old) && old.OwnDrain() == nil {

@@ -10,22 +10,22 @@ import (
 )
 
 // unfitForLoss is what rules the recovery out, whatever state the store is in.
-func unfitForLoss(m *inspect.Member) (found obstacles) {
+func unfitForLoss(m *inspect.Member) (found inspect.Obstacles) {
 	c := m.Cluster
 	switch {
 	case !m.Stores():
-		found.add("let its Pod start on an empty volume", "%s is a gateway; it holds no data, and the operator adopts its new identity by itself", m.Name)
+		found.Add("let its Pod start on an empty volume", "%s is a gateway; it holds no data, and the operator adopts its new identity by itself", m.Name)
 	case m.Backing() == inspect.NodeLocal:
-		found.add(c.Report(), "%s belongs to a node-local pool, which pins its identity; no way to release that is known", m.Name)
+		found.Add(c.Report(), "%s belongs to a node-local pool, which pins its identity; no way to release that is known", m.Name)
 	case m.Node.Spec.NodeID != "":
-		found.add("start Garage with a saved copy of its node_key on empty volumes, then: "+c.Command("repair", "Tables"),
+		found.Add("start Garage with a saved copy of its node_key on empty volumes, then: "+c.Command("repair", "Tables"),
 			"spec.nodeId pins the identity of %s for good, and the operator releases a pinned node only after a drain, which needs it running", m.Name)
 	case m.ID() == "":
-		found.add(m.Command("drain", "--abandon"), "%s has never joined, so nothing of it is lost", m.Name)
+		found.Add(m.Command("drain", "--abandon"), "%s has never joined, so nothing of it is lost", m.Name)
 	case m.Cycling() || m.Sibling():
-		found.add(c.Report(), "%s is part of an unfinished cycle", m.Name)
+		found.Add(c.Report(), "%s is part of an unfinished cycle", m.Name)
 	case c.Factor() < 2:
-		found.add("restore its volumes from a backup", "at replication factor 1 no other node has a copy of its data")
+		found.Add("restore its volumes from a backup", "at replication factor 1 no other node has a copy of its data")
 	}
 	return found
 }
@@ -46,46 +46,46 @@ func whyLost(m *inspect.Member) string {
 
 // lossObstacles demands proof that this identity is down and that every other one is up. No flag
 // stands in for that proof, because the recovery itself needs Garage to answer.
-func lossObstacles(m *inspect.Member, successor string) (found obstacles) {
+func lossObstacles(m *inspect.Member, successor string) (found inspect.Obstacles) {
 	c, live := m.Cluster, m.Cluster.Live()
 	found = c.Busy()
 	if other, _ := lostMemo.Read(c); other != nil {
-		found.add(render.Plugin(c.Namespace, "replace", "node", other.Old.Name, "--lost"), "the recovery of %s is not finished", other.Old.Name)
+		found.Add(render.Plugin(c.Namespace, "replace", "node", other.Old.Name, "--lost"), "the recovery of %s is not finished", other.Old.Name)
 	}
 	found = append(found, c.Follower()...)
 	for _, other := range c.Members {
 		switch a := other.Assess(); {
 		case other == m, other.Name == successor && awaitsRole(other):
 		case awaitsRole(other):
-			found.add(m.Command("replace", other.Name, "--lost"), "%s is waiting to join, and can take the lost node's place", other.Name)
+			found.Add(m.Command("replace", other.Name, "--lost"), "%s is waiting to join, and can take the lost node's place", other.Name)
 		case a.State != inspect.Up && !other.Stores():
-			found.add(other.Look(), "%s is %s, and no node can join until it is back: %s", other.Name, a.State, a.Why)
+			found.Add(other.Look(), "%s is %s, and no node can join until it is back: %s", other.Name, a.State, a.Why)
 		case a.State != inspect.Up:
-			found.add(other.Look(), "%s is %s too, and may hold the last copy of some data: %s", other.Name, a.State, a.Why)
+			found.Add(other.Look(), "%s is %s too, and may hold the last copy of some data: %s", other.Name, a.State, a.Why)
 		case other.Node != nil && other.Node.Spec.Maintenance.Suspended:
-			found.add(other.Command("resume"), "%s is suspended", other.Name)
+			found.Add(other.Command("resume"), "%s is suspended", other.Name)
 		case other.Cycling() || other.Draining():
-			found.add(c.Command("status"), "%s is being cycled or drained", other.Name)
+			found.Add(c.Command("status"), "%s is being cycled or drained", other.Name)
 		}
 	}
 	if live == nil {
-		found.add(c.Command("status", "--live"), "only Garage can prove that %s is down, and it did not answer: %v", api.ShortID(m.ID()), c.LiveError())
+		found.Add(c.Command("status", "--live"), "only Garage can prove that %s is down, and it did not answer: %v", api.ShortID(m.ID()), c.LiveError())
 		return found
 	}
 	switch {
 	case live.Up(m.ID()):
-		found.add(m.Command("cycle"), "Garage reaches %s (%s), so it is not lost", m.Name, api.ShortID(m.ID()))
+		found.Add(m.Command("cycle"), "Garage reaches %s (%s), so it is not lost", m.Name, api.ShortID(m.ID()))
 	case inspect.PodReady(m.Pod) && !wiped(m):
-		found.add(m.Look(), "the Pod of %s runs, and nothing shows that it has lost its identity; this may be a network fault", m.Name)
+		found.Add(m.Look(), "the Pod of %s runs, and nothing shows that it has lost its identity; this may be a network fault", m.Name)
 	}
 	if down := othersDown(c, m.ID(), ""); len(down) > 0 && len(found) == 0 {
-		found.add(c.Command("layout", "--live"), "Garage cannot reach %s either, which may hold the last copy of some data", render.Names(down))
+		found.Add(c.Command("layout", "--live"), "Garage cannot reach %s either, which may hold the last copy of some data", render.Names(down))
 	}
 	if live.Layout.StagedParameters != nil || slices.ContainsFunc(live.Layout.StagedRoles, func(r admin.Role) bool { return !r.Remove || r.ID != m.ID() }) {
 		found = append(found, foreignStaging(c))
 	}
 	if !live.History.Settled() {
-		found.add(c.Command("layout", "skip-dead-nodes"), "an earlier layout change has not settled, and may be waiting for the dead node")
+		found.Add(c.Command("layout", "skip-dead-nodes"), "an earlier layout change has not settled, and may be waiting for the dead node")
 	}
 	return found
 }
@@ -107,18 +107,18 @@ func othersDown(c *inspect.Cluster, lostID, successor string) []string {
 }
 
 // successorObstacles is what stands in the way of a Manual replacement.
-func (p *Lost) successorObstacles(old *inspect.Member, manifest *Manifest) obstacles {
+func (p *Lost) successorObstacles(old *inspect.Member, manifest *Manifest) inspect.Obstacles {
 	c, name := old.Cluster, manifest.Metadata.Name
 	found := p.creationObstacles(c, manifest, old, true)
 	if inspect.Nodes.Get(c.Snapshot, c.Namespace, name) != nil {
-		found.add("choose another name", "a GarageNode %s exists", name)
+		found.Add("choose another name", "a GarageNode %s exists", name)
 	}
 	if manifest.spec.External != nil || manifest.spec.Gateway {
-		found.add("", "the replacement has to be a storage node that the operator runs")
+		found.Add("", "the replacement has to be a storage node that the operator runs")
 	}
 	if layout, complete := c.Layout(); complete {
 		if err := layout.Without(old.ID()).With(manifest.role()).Validate(); err != nil {
-			found.add("give the new node another --zone", "Garage would refuse the layout: %v", err)
+			found.Add("give the new node another --zone", "Garage would refuse the layout: %v", err)
 		}
 	}
 	return found

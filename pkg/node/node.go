@@ -27,13 +27,6 @@ func Find(s *inspect.Snapshot, namespace, name string) (*inspect.Member, error) 
 	return c.Member(name), c.Malformed()
 }
 
-// obstacles gathers everything in a procedure's way, so that the user learns of it all at once.
-type obstacles []inspect.Obstacle
-
-func (o *obstacles) add(remedy, format string, args ...any) {
-	*o = append(*o, inspect.Obstaclef(remedy, format, args...))
-}
-
 // once tells a request that has yet to be made from one that someone else has taken back.
 type once bool
 

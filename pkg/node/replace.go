@@ -82,7 +82,7 @@ func (p *Replace) Next(s *inspect.Snapshot) procedure.Move {
 	}
 	if found := unfitForDrain(old); len(found) > 0 {
 		if old.Backing() == inspect.Auto && len(unfitForCycle(old)) > 0 {
-			found.add("set spec.storage.layoutPolicy: Manual (spec.layoutPolicy for a gateway), which gives up Auto for good, and run this again", "%s cannot be cycled either", old.Name)
+			found.Add("set spec.storage.layoutPolicy: Manual (spec.layoutPolicy for a gateway), which gives up Auto for good, and run this again", "%s cannot be cycled either", old.Name)
 		}
 		return procedure.Refuse(p.Old+" cannot be replaced", found...)
 	}
@@ -117,10 +117,10 @@ func (p *Replace) start(old *inspect.Member) procedure.Move {
 		found = slices.Concat(found, c.Busy(), joinObstacles(c))
 	}
 	if manifest.spec.External != nil && old.Stores() && c.Spec.LayoutManagement.Drain.UnverifiedPeersPolicy != api.AssumeConsistent {
-		found.add(inspect.UnverifiedRemedy, "the drain would block for good, because the operator cannot verify the external node %s", p.New)
+		found.Add(inspect.UnverifiedRemedy, "the drain would block for good, because the operator cannot verify the external node %s", p.New)
 	}
 	if old.Stores() && old.Assess().State == inspect.Down {
-		found.add(old.Command("replace", "--lost"), "its data cannot be copied off %s while that is down; if its disk is gone for good, say so", old.Name)
+		found.Add(old.Command("replace", "--lost"), "its data cannot be copied off %s while that is down; if its disk is gone for good, say so", old.Name)
 	}
 	if len(found) > 0 {
 		return procedure.Refuse(p.Old+" cannot be replaced", found...)

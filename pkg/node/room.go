@@ -21,7 +21,7 @@ func (w *weight) probe(ctx context.Context, c *inspect.Cluster, garage *admin.Cl
 
 // removal is everything in the way of taking storage nodes out, with these roles added first. It
 // adds to the plan what could not be checked, and what the user has to accept.
-func (w weight) removal(plan *procedure.Plan, c *inspect.Cluster, leaving []*inspect.Member, makeRoom string, arriving ...quorum.Role) obstacles {
+func (w weight) removal(plan *procedure.Plan, c *inspect.Cluster, leaving []*inspect.Member, makeRoom string, arriving ...quorum.Role) inspect.Obstacles {
 	found, unchecked := removalObstacles(c)
 	plan.Unchecked = append(plan.Unchecked, unchecked...)
 	before, complete := c.Layout()
@@ -34,12 +34,12 @@ func (w weight) removal(plan *procedure.Plan, c *inspect.Cluster, leaving []*ins
 	}
 	after, without := before.With(arriving...).Without(ids...), render.Names(names)
 	if err := after.Validate(); err != nil {
-		found.add(makeRoom, "without %s, %v", without, err)
+		found.Add(makeRoom, "without %s, %v", without, err)
 		return found
 	}
 	switch fits, short, data := before.FitsOwnData(after, w.bytes); {
 	case fits == quorum.No:
-		found.add(makeRoom, "without %s, its share of up to %s of data does not fit on %s", without, render.Bytes(data), render.Names(memberNames(c, short)))
+		found.Add(makeRoom, "without %s, its share of up to %s of data does not fit on %s", without, render.Bytes(data), render.Names(memberNames(c, short)))
 	case fits != quorum.Yes:
 		plan.Unchecked = append(plan.Unchecked, "whether the remaining disks have room: the size of the data or of a disk is not known")
 	}

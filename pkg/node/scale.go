@@ -122,7 +122,7 @@ func (p *Scale) Next(s *inspect.Snapshot) procedure.Move {
 		return procedure.Invalid(err)
 	}
 	resizes, refusal := p.resizes(c), c.Name+" cannot be scaled"
-	var found obstacles
+	var found inspect.Obstacles
 	for _, r := range resizes {
 		found = append(found, r.unfit()...)
 	}
@@ -160,7 +160,7 @@ func (p *Scale) Next(s *inspect.Snapshot) procedure.Move {
 	return scaled(c, resizes)
 }
 
-func distinct(found obstacles) (once obstacles) {
+func distinct(found inspect.Obstacles) (once inspect.Obstacles) {
 	for _, o := range found {
 		if !slices.Contains(once, o) {
 			once = append(once, o)
@@ -169,15 +169,15 @@ func distinct(found obstacles) (once obstacles) {
 	return once
 }
 
-func (r resize) unfit() (found obstacles) {
+func (r resize) unfit() (found inspect.Obstacles) {
 	switch c := r.c; {
 	case c.Policy(r.tier) == api.PolicyManual:
-		found.add(render.Plugin(c.Namespace, "add", "node", "NAME")+", or "+render.Plugin(c.Namespace, "drain", "node", "NAME", "--delete"),
+		found.Add(render.Plugin(c.Namespace, "add", "node", "NAME")+", or "+render.Plugin(c.Namespace, "drain", "node", "NAME", "--delete"),
 			"the %s tier is Manual, where replicas has no effect", r.tier)
 	case tier(c, r.tier) == nil:
-		found.add("add spec."+r.tier+" to its manifest", "the cluster has no %s tier", r.tier)
+		found.Add("add spec."+r.tier+" to its manifest", "the cluster has no %s tier", r.tier)
 	case r.tier == api.TierStorage && slices.ContainsFunc(slices.Concat(r.staying, r.leaving), func(m *inspect.Member) bool { return m.Node == nil }):
-		found.add(c.Command("migrate", "statefulset"), "its storage still runs in the legacy StatefulSet")
+		found.Add(c.Command("migrate", "statefulset"), "its storage still runs in the legacy StatefulSet")
 	}
 	return found
 }
@@ -202,14 +202,14 @@ func (r resize) plan(plan *procedure.Plan) {
 	plan.GitEdit(r.c, fmt.Sprintf("set spec.%s.replicas to %d", r.tier, r.replicas))
 }
 
-func (r resize) obstacles(plan *procedure.Plan, w weight) (found obstacles) {
+func (r resize) obstacles(plan *procedure.Plan, w weight) (found inspect.Obstacles) {
 	c, spec := r.c, tier(r.c, r.tier)
 	switch {
 	case r.tier == api.TierStorage && len(r.leaving) > 0:
 		restore := scaleCommand(c, r.tier, max(c.Factor(), r.replicas+1))
 		if r.replicas < c.Factor() && len(c.Spec.RemoteClusters) == 0 {
 			// The operator counts only the nodes that it generates, whatever else the layout holds.
-			found.add(restore, "replication factor %d needs %d storage nodes; the operator would accept %d and then hold the rest back", c.Factor(), c.Factor(), r.replicas)
+			found.Add(restore, "replication factor %d needs %d storage nodes; the operator would accept %d and then hold the rest back", c.Factor(), c.Factor(), r.replicas)
 			return found
 		}
 		found = w.removal(plan, c, r.leaving, restore)
@@ -229,7 +229,7 @@ func (r resize) obstacles(plan *procedure.Plan, w weight) (found obstacles) {
 			found = append(found, supplyObstacles(c, name, storage, "create that storage class")...)
 		}
 		if inspect.Nodes.Get(c.Snapshot, c.Namespace, name) != nil {
-			found.add(render.Kubectl(c.Namespace, "describe", inspect.Nodes.Object(name)), "a GarageNode %s exists that the cluster does not own", name)
+			found.Add(render.Kubectl(c.Namespace, "describe", inspect.Nodes.Object(name)), "a GarageNode %s exists that the cluster does not own", name)
 		}
 	}
 	return found

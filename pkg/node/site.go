@@ -99,7 +99,7 @@ func (p *DrainSite) start(c *inspect.Cluster) procedure.Move {
 	plan := (&procedure.Plan{}).OneWay("Move all data off %s and remove its roles; this takes %s more than copying the data does", c.Name, c.QuietPeriod())
 	found := p.removal(replaceToken(plan), c, c.Members, "add storage on another site first; one node is drained with kubectl garage drain node")
 	if c.Spec.DeletionPolicy != api.DeletionDrain {
-		found.add("set spec.deletionPolicy: "+api.DeletionDrain+", and wait for the cluster to settle", "the operator drains only a cluster that asks for it in its spec")
+		found.Add("set spec.deletionPolicy: "+api.DeletionDrain+", and wait for the cluster to settle", "the operator drains only a cluster that asks for it in its spec")
 	}
 	if len(found) > 0 {
 		return procedure.Refuse(c.Name+" cannot be drained", found...)

@@ -91,14 +91,14 @@ func (p *Suspend) Next(s *inspect.Snapshot) procedure.Move {
 }
 
 // unpausable is work that a suspension would strand half-way, or would not stop.
-func (o *pausable) unpausable() (found obstacles) {
+func (o *pausable) unpausable() (found inspect.Obstacles) {
 	c := o.cluster
 	found = slices.DeleteFunc(c.Busy(), func(busy inspect.Obstacle) bool { return busy.Remedy == c.Command("resume", "cluster") })
 	for _, m := range c.Members {
 		if m.Cycling() {
-			found.add(m.Command("cycle"), "%s is being cycled", m.Name)
+			found.Add(m.Command("cycle"), "%s is being cycled", m.Name)
 		} else if m.Draining() && m.OwnDrain() == nil {
-			found.add(m.Command("drain", "--cancel"), "a drain of %s is requested, and a suspension does not stop it", m.Name)
+			found.Add(m.Command("drain", "--cancel"), "a drain of %s is requested, and a suspension does not stop it", m.Name)
 		}
 	}
 	return found

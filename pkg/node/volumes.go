@@ -36,20 +36,20 @@ func noteUnknownClasses(plan *procedure.Plan, s *inspect.Snapshot) {
 }
 
 // volumeObstacles is what would keep a new node of that name from getting its volumes.
-func volumeObstacles(c *inspect.Cluster, name string, storage *api.NodeStorage, otherClass string) obstacles {
+func volumeObstacles(c *inspect.Cluster, name string, storage *api.NodeStorage, otherClass string) inspect.Obstacles {
 	// A node that declares no metadata volume gets a claim of the default class.
 	storage = &api.NodeStorage{Metadata: cmp.Or(storage.Metadata, &api.Volume{}), Data: storage.Data, DataPaths: storage.DataPaths}
 	return append(leftoverObstacles(c, name, storage), supplyObstacles(c, name, storage, otherClass)...)
 }
 
 // leftoverObstacles are the claims that have the names which the operator derives for the node.
-func leftoverObstacles(c *inspect.Cluster, name string, storage *api.NodeStorage) (found obstacles) {
+func leftoverObstacles(c *inspect.Cluster, name string, storage *api.NodeStorage) (found inspect.Obstacles) {
 	metadata, data := inspect.DeclaredClaims(name, storage)
 	for _, derived := range append(data, metadata) {
 		claim := inspect.Claims.Get(c.Snapshot, c.Namespace, derived)
 		named := slices.ContainsFunc(storage.Volumes(), func(v api.Volume) bool { return v.ExistingClaim == derived })
 		if claim != nil && !named && !handedOn(c, claim) {
-			found.add("once you no longer need its data: "+render.Kubectl(c.Namespace, "delete", "pvc", derived),
+			found.Add("once you no longer need its data: "+render.Kubectl(c.Namespace, "delete", "pvc", derived),
 				"the claim %s is left from an earlier node, and %s would refuse it", derived, name)
 		}
 	}
@@ -67,7 +67,7 @@ func handedOn(c *inspect.Cluster, claim *corev1.PersistentVolumeClaim) bool {
 }
 
 // supplyObstacles are the volumes that nothing would supply.
-func supplyObstacles(c *inspect.Cluster, name string, storage *api.NodeStorage, otherClass string) (found obstacles) {
+func supplyObstacles(c *inspect.Cluster, name string, storage *api.NodeStorage, otherClass string) (found inspect.Obstacles) {
 	s := c.Snapshot
 	var classes []string
 	fallback := ""
@@ -88,15 +88,15 @@ func supplyObstacles(c *inspect.Cluster, name string, storage *api.NodeStorage, 
 				selects(cmp.Or(v.Selector, &metav1.LabelSelector{}), pv.Labels)
 		}):
 		case v.Selector != nil && inspect.Volumes.Known(s):
-			found.add("create a matching PersistentVolume first", "no available volume matches the selector %s, so %s would never start", metav1.FormatLabelSelector(v.Selector), name)
+			found.Add("create a matching PersistentVolume first", "no available volume matches the selector %s, so %s would never start", metav1.FormatLabelSelector(v.Selector), name)
 		case declared != nil && declared.Provisioner == "kubernetes.io/no-provisioner" && inspect.Volumes.Known(s):
-			found.add("create a PersistentVolume of that class first", "the storage class %q provisions nothing and has no available volume, so %s would never start", class, name)
+			found.Add("create a PersistentVolume of that class first", "the storage class %q provisions nothing and has no available volume, so %s would never start", class, name)
 		// A virtual cluster lists no classes at all, and yet provisions from its host's.
 		case len(classes) == 0 || declared != nil:
 		case class != "":
-			found.add(otherClass, "the storage class %q does not exist, so %s would never start; there are: %s", class, name, render.Names(classes))
+			found.Add(otherClass, "the storage class %q does not exist, so %s would never start; there are: %s", class, name, render.Names(classes))
 		case v.StorageClassName == nil:
-			found.add(otherClass, "a volume names no storage class and none is the default, so %s would never start; there are: %s", name, render.Names(classes))
+			found.Add(otherClass, "a volume names no storage class and none is the default, so %s would never start; there are: %s", name, render.Names(classes))
 		}
 	}
 	return slices.Compact(found)
@@ -107,14 +107,14 @@ func isDefault(class *storagev1.StorageClass) bool {
 		class.Annotations["storageclass.beta.kubernetes.io/is-default-class"] == api.True
 }
 
-func existingClaimObstacles(c *inspect.Cluster, name string) (found obstacles) {
+func existingClaimObstacles(c *inspect.Cluster, name string) (found inspect.Obstacles) {
 	if claim := inspect.Claims.Get(c.Snapshot, c.Namespace, name); claim == nil || api.Deleting(claim) {
-		found.add("create it first", "the claim %s does not exist, or is being deleted", name)
+		found.Add("create it first", "the claim %s does not exist, or is being deleted", name)
 	}
 	for _, other := range c.Snapshot.Clusters() {
 		for _, m := range other.Members {
 			if metadata, data := m.Claims(); other.Namespace == c.Namespace && slices.Contains(append(data, metadata), name) {
-				found.add("name another claim", "the claim %s belongs to %s, and two Garage processes would corrupt it", name, m.Name)
+				found.Add("name another claim", "the claim %s belongs to %s, and two Garage processes would corrupt it", name, m.Name)
 			}
 		}
 	}

@@ -117,13 +117,13 @@ func (p *purge) review(c *inspect.Cluster, plan *procedure.Plan) procedure.Move 
 		plan.Unchecked = []string{fmt.Sprintf("which objects use the blocks: %v", silence)}
 		return proceed()
 	}
-	var unknown obstacles
+	var unknown inspect.Obstacles
 	objects, referenced, buckets := []Object{}, false, bucketNames(c)
 	for i, hash := range p.hashes {
 		if err := p.blocks[i].Err(); err != nil {
 			plan.Unchecked = append(plan.Unchecked, fmt.Sprintf("which objects use block %s: %v", api.ShortID(hash), err))
 		} else if len(p.blocks[i].Success) == 0 {
-			unknown.add(c.Command("blocks", "list"), "no node knows the block %s", hash)
+			unknown.Add(c.Command("blocks", "list"), "no node knows the block %s", hash)
 		}
 		users, held := usersOf(p.blocks[i])
 		referenced = referenced || held

@@ -61,12 +61,5 @@ func removal(request *annotate.Request, o metav1.Object) procedure.Write {
 	return write
 }
 
-// obstacles gathers everything in a request's way, so that the user learns of it all at once.
-type obstacles []inspect.Obstacle
-
-func (o *obstacles) add(remedy, format string, args ...any) {
-	*o = append(*o, inspect.Obstaclef(remedy, format, args...))
-}
-
 // proceed is what a review returns when it has nothing against a request.
 func proceed() procedure.Move { return procedure.Move{} }

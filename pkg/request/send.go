@@ -158,7 +158,7 @@ func (p *Send) adopt(o metav1.Object, c *inspect.Cluster, ours bool) procedure.M
 		last = nil // its result is in, and only the removal remains
 	}
 	if found := append(holdUps(p.request, o, c), rivals(p.request, o)...); len(found) > 0 {
-		found.add(withdrawal, "it fires by itself once that clears, unless it is withdrawn")
+		found.Add(withdrawal, "it fires by itself once that clears, unless it is withdrawn")
 		return procedure.Refuse(p.request.Name+" is already armed, and is held up", found...)
 	}
 	p.sent = &receipt{o.GetUID(), last}

@@ -63,18 +63,18 @@ func (p *Set) Next(s *inspect.Snapshot) procedure.Move {
 	return move
 }
 
-func (p *Set) review(c *inspect.Cluster, plan *procedure.Plan) (found obstacles) {
+func (p *Set) review(c *inspect.Cluster, plan *procedure.Plan) (found inspect.Obstacles) {
 	switch p.Request.Key {
 	case annotate.ForceLayoutApply:
 		if c.Shape() != api.ShapeEdge {
-			found.add("", "the operator reads it only while it starts a gateway-only cluster")
+			found.Add("", "the operator reads it only while it starts a gateway-only cluster")
 		}
 	case annotate.ForceDeleteUnrevokedOperatorTokens:
 		plan.Note("It acts only when the cluster is deleted. Revoke the operator's tokens on a surviving site afterwards.").Note(node.DeletionWarning)
 	case annotate.ConsulCredentialRotationReady:
 		_, asked, _ := strings.Cut(c.Status.Conditions.Get(api.Ready).Message, p.Request.Key+"=")
 		if asked, _, _ = strings.Cut(asked, " "); asked != p.Value {
-			found.add(render.Plugin(c.Namespace, "conditions", c.Object()), "the revision that the operator asks for is %s", cmp.Or(asked, "none"))
+			found.Add(render.Plugin(c.Namespace, "conditions", c.Object()), "the revision that the operator asks for is %s", cmp.Or(asked, "none"))
 		}
 	default:
 		found = p.reviewNewer(c)
@@ -83,20 +83,20 @@ func (p *Set) review(c *inspect.Cluster, plan *procedure.Plan) (found obstacles)
 }
 
 // reviewNewer checks the requests that came with the FullyReplicated condition.
-func (p *Set) reviewNewer(c *inspect.Cluster) obstacles {
-	found, replicated := obstacles(c.Busy()), c.Status.Conditions.Get(api.FullyReplicated)
+func (p *Set) reviewNewer(c *inspect.Cluster) inspect.Obstacles {
+	found, replicated := c.Busy(), c.Status.Conditions.Get(api.FullyReplicated)
 	if !replicated.Present() {
-		found.add("", "the operator writes no %s condition on this cluster, so it does not know the request, which would fire after an upgrade", api.FullyReplicated)
+		found.Add("", "the operator writes no %s condition on this cluster, so it does not know the request, which would fire after an upgrade", api.FullyReplicated)
 	}
 	if p.Request.Key == annotate.VerifyRedundancy {
 		return append(found, c.Follower()...)
 	}
 	if len(c.Spec.RemoteClusters) > 0 {
-		found.add("", "the operator takes it only on a single site")
+		found.Add("", "the operator takes it only on a single site")
 	}
 	for _, key := range []string{annotate.NodeLocalOutOfService, annotate.NodeLocalReplaceIdentity} {
 		if value, set := c.Annotations[key]; set {
-			found.add(inspect.Withdrawal(onCluster(key), c), "%s is still set, to %s", onCluster(key).Name, value)
+			found.Add(inspect.Withdrawal(onCluster(key), c), "%s is still set, to %s", onCluster(key).Name, value)
 		}
 	}
 	parts := strings.Split(p.Value, "/")
@@ -105,11 +105,11 @@ func (p *Set) reviewNewer(c *inspect.Cluster) obstacles {
 	})
 	switch replacing := p.Request.Key == annotate.NodeLocalReplaceIdentity; {
 	case i < 0:
-		found.add(c.Command("nodes"), "the pool %s has no member on %s", parts[0], parts[1])
+		found.Add(c.Command("nodes"), "the pool %s has no member on %s", parts[0], parts[1])
 	case replacing && c.Members[i].ID() != parts[2]:
-		found.add(c.Command("nodes"), "the identity of %s is %s", c.Members[i].Name, cmp.Or(c.Members[i].ID(), render.Unknown))
+		found.Add(c.Command("nodes"), "the identity of %s is %s", c.Members[i].Name, cmp.Or(c.Members[i].ID(), render.Unknown))
 	case !replacing && replicated.Present() && !c.Current(api.FullyReplicated).True():
-		found.add(render.Plugin(c.Namespace, "annotate", onCluster(annotate.VerifyRedundancy).Name+"="+c.Snapshot.Now.UTC().Format("20060102T1504"), c.Name),
+		found.Add(render.Plugin(c.Namespace, "annotate", onCluster(annotate.VerifyRedundancy).Name+"="+c.Snapshot.Now.UTC().Format("20060102T1504"), c.Name),
 			"it is not proved that every block has all its copies, so the Pod would be stopped at some later time")
 	}
 	return found
