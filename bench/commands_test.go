@@ -57,11 +57,11 @@ func oneCluster(files string) []job {
 		{"bucket list", get("garagebucket -o wide", "garagekey -o wide")},
 		{"key list", get("garagebucket -o wide", "garagekey -o wide")},
 		{"key credentials photos-app", get("garagekey photos-app -o yaml", "secret photos-app -o yaml")},
-		{"backup --plaintext --to $OUT", get(fourKinds+" -o yaml", "secrets,configmaps,pvc,pv -o yaml")},
-		{"report --to $OUT", get(fourKinds+" -o yaml", "pods,pvc,events,configmaps -o yaml")},
+		{"backup --plaintext --to $OUT", get("garagecluster,garagenode -o yaml", "garagebucket,garagekey -A -o yaml", "secrets,configmaps,pvc,pv -o yaml")},
+		{"report --to $OUT", get("garagecluster,garagenode -o yaml", "garagebucket,garagekey -A -o yaml", "pods,pvc,events,configmaps -o yaml")},
 		{"verify " + files + "/backup", get(fourKinds+" -o yaml", "secrets,pvc -o yaml")},
 		{"restore " + files + "/backup --dry-run", get(fourKinds+" -o yaml", "secrets,configmaps,pvc,pv -o yaml")},
-		{"upgrade check", get("crd -o yaml", "deployments -A -l control-plane=controller-manager -o wide", "garagecluster,garagenode -o yaml")},
+		{"upgrade check", get("crd -o yaml", "deployments -A -l control-plane=controller-manager -o wide", "garagecluster,garagenode,pods -A -o yaml")},
 		{"migrate stored-versions --dry-run", get("crd -o yaml", fourKinds+" -A -o name")},
 		{"__complete cycle node g", []string{"kubectl __complete get garagenode g"}},
 	}
@@ -190,6 +190,7 @@ func BenchmarkCommands(b *testing.B) {
 		})
 		near.each(b, "all", wholeFleet())
 		near.far(b, 50*time.Millisecond).each(b, "all-50ms", wholeFleet())
+		site.rounds = 1
 		site.each(b, "one", slices.DeleteFunc(oneCluster(site.inputs(b)), func(j job) bool { return strings.Contains(j.command, "--without-live-checks") }))
 		near.rounds = 1
 		near.offline(b, "file", " -A", 200)

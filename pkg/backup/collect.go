@@ -170,6 +170,30 @@ func (c *collector) collectSurroundings(ctx context.Context, garageKinds []kube.
 	return together(ctx, steps...)
 }
 
+// namespacesWith finds where a kind has objects to keep, or returns nil for everywhere. It scans the
+// API server's cache, which on a fleet is several times faster than the exact list that follows.
+func (c *collector) namespacesWith(ctx context.Context, r kube.Resource, home []string) ([]string, error) {
+	if c.everything || r.ClusterScoped {
+		return nil, nil
+	}
+	scan, found := r.At("", ""), slices.Clone(home)
+	scan.Cached = true
+	_, err := c.server.List(ctx, scan, func(raw []byte) error {
+		h := head{raw: raw}
+		if err := json.Unmarshal(raw, &h); err != nil {
+			found = append(found, h.Metadata.Namespace) // the exact list reports it
+		}
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.refersToKept(&h) {
+			found = append(found, h.Metadata.Namespace)
+		}
+		return nil
+	})
+	slices.Sort(found)
+	return slices.Compact(found), err
+}
+
 // collectDependants looks in every namespace, because buckets and keys may live in any.
 func (c *collector) collectDependants(ctx context.Context, home []string, kinds []kube.Resource) error {
 	var steps []func(context.Context) error
@@ -182,7 +206,10 @@ func (c *collector) collectDependants(ctx context.Context, home []string, kinds 
 			if r.Kind == adminTokens.Kind {
 				return c.lister(r.At("", ""), home, required, c.refersToKept)(ctx)
 			}
-			err := c.list(ctx, r.At("", ""), nil, c.refersToKept)
+			in, err := c.namespacesWith(ctx, r, home)
+			if err == nil {
+				err = c.list(ctx, r.At("", ""), in, c.refersToKept)
+			}
 			if kube.CauseOf(err) != kube.Forbidden || c.everything || r.ClusterScoped {
 				return c.tolerate(ctx, err, required)
 			}
