@@ -45,15 +45,26 @@ func (t *Table) Row(cells ...any) {
 	t.rows = append(t.rows, row)
 }
 
-// Flush writes the table.
+// Flush writes the table, closer together on a terminal that it would not fit.
 func (t *Table) Flush() {
+	text := t.draw("   ")
+	if heading, _, _ := strings.Cut(text, "\n"); t.printer.Width > 0 && len(heading)+lastColumn > t.printer.Width {
+		text = t.draw("  ")
+	}
+	_, _ = io.WriteString(t.printer.Out, text)
+}
+
+// lastColumn is how far the last cells are assumed to reach beyond their heading.
+const lastColumn = 10
+
+func (t *Table) draw(gap string) string {
 	var text strings.Builder
 	table := tablewriter.NewTable(&text,
 		tablewriter.WithRenderer(renderer.NewBlueprint(tw.Rendition{
 			Borders:  tw.BorderNone,
 			Settings: tw.Settings{Separators: tw.SeparatorsNone, Lines: tw.LinesNone},
 		})),
-		tablewriter.WithPadding(tw.Padding{Right: "   ", Overwrite: true}),
+		tablewriter.WithPadding(tw.Padding{Right: gap, Overwrite: true}),
 		tablewriter.WithRowAutoWrap(tw.WrapNone),
 		tablewriter.WithRowAlignment(tw.AlignLeft))
 	// Rows of strings written to memory cannot fail.
@@ -63,5 +74,5 @@ func (t *Table) Flush() {
 	for line := range strings.Lines(text.String()) {
 		trimmed.WriteString(strings.TrimRight(line, " \n") + "\n")
 	}
-	_, _ = io.WriteString(t.printer.Out, trimmed.String())
+	return trimmed.String()
 }

@@ -32,7 +32,8 @@ func (a *app) keyCommand() *cobra.Command {
 	list := a.listing(&cobra.Command{
 		Short: "List keys with their rights and expiry",
 		Long: `Shows each GarageKey as the operator last read it, about every 5 minutes. Rights
-are r for read, w for write and o for owner; * is every bucket. It reads no Secret.`,
+are r for read, w for write and o for owner; * is every bucket. It reads no
+Secret.`,
 		Example: "  kubectl garage key list -n storage\n  kubectl garage key list -A -o json",
 	}, inspect.Keys.Collection, inspect.Buckets.Collection, func(s *inspect.Snapshot, several bool) render.Result { return view.NewKeys(s, several) })
 	return parent("key", "List keys and print their credentials", list, a.credentialsCommand())

@@ -11,11 +11,11 @@ func (a *app) migrateRPCSecretCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rpc-secret [CLUSTER]",
 		Short: "Move a GARAGE_RPC_SECRET override into spec.network.rpcSecretRef",
-		Long: `Operator v0.7.0 and later stop reconciling a cluster that sets GARAGE_RPC_SECRET.
-This finds every copy, proves that they agree, stages the same value in a
-Secret, waits for the operator's proof, removes the entries and follows the
-rollout. The secret never changes and is never printed. Running it again
-resumes it.`,
+		Long: `Operator v0.7.0 and later stop reconciling a cluster that sets
+GARAGE_RPC_SECRET. This finds every copy, proves that they agree, stages the
+same value in a Secret, waits for the operator's proof, removes the entries and
+follows the rollout. The secret never changes and is never printed. Running it
+again resumes it.`,
 		Example:           "  kubectl garage migrate rpc-secret --dry-run\n  kubectl garage migrate rpc-secret garage -n storage --yes",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeNames(inspect.Clusters.Collection),

@@ -45,10 +45,11 @@ func (a *app) migrateStatefulSetCommand() *cobra.Command {
 	return a.clusterMigration(&cobra.Command{
 		Use:   "statefulset [CLUSTER]",
 		Short: "Hand the StatefulSet of operator v0.5 over to GarageNodes",
-		Long: `Run this after upgrading the operator from v0.5. It shows LegacySTSMigrated, labels
-Pods that the operator cannot find, scales a StatefulSet at zero back up, or names
-the claim that is missing. Then it follows the hand-over and compares the node IDs.
-The operator replaces all storage Pods at once, so S3 is down for a while.`,
+		Long: `Run this after upgrading the operator from v0.5. It shows LegacySTSMigrated,
+labels Pods that the operator cannot find, scales a StatefulSet at zero back up,
+or names the claim that is missing. Then it follows the hand-over and compares
+the node IDs. The operator replaces all storage Pods at once, so S3 is down for
+a while.`,
 		Example: "  kubectl garage migrate statefulset --dry-run\n  kubectl garage migrate statefulset garage --confirm=garage",
 	}, p, &p.Namespace, &p.Name)
 }
@@ -58,10 +59,10 @@ func (a *app) migrateGatewayCommand() *cobra.Command {
 	return a.clusterMigration(&cobra.Command{
 		Use:   "gateway [CLUSTER]",
 		Short: "Replace an edge gateway by a gateway tier in its storage cluster",
-		Long: `Deletes the edge while its Pods run, waits for its roles to leave the layout, and
-gives its spec.gateway to the storage cluster. The gateways get new identities.
-It refuses while any bucket or key refers to the edge, because the operator would
-delete those too. CLUSTER is either of the two.`,
+		Long: `Deletes the edge while its Pods run, waits for its roles to leave the layout,
+and gives its spec.gateway to the storage cluster. The gateways get new
+identities. It refuses while any bucket or key refers to the edge, because the
+operator would delete those too. CLUSTER is either of the two.`,
 		Example: "  kubectl garage migrate gateway --dry-run\n  kubectl garage migrate gateway garage --confirm=garage-gateway",
 	}, p, &p.Namespace, &p.Name)
 }
@@ -71,9 +72,10 @@ func (a *app) migrateGatewayMetadataCommand() *cobra.Command {
 	cmd := a.clusterMigration(&cobra.Command{
 		Use:   "gateway-metadata [EDGE]",
 		Short: "Change the metadata volume of an edge gateway",
-		Long: `Scales the edge to zero, retires its gateways' roles, changes spec.gateway.metadata
-and scales it back up. The gateways get new identities, and S3 through the edge is
-down in between. Run it again, with or without the flags, to resume.`,
+		Long: `Scales the edge to zero, retires its gateways' roles, changes
+spec.gateway.metadata and scales it back up. The gateways get new identities,
+and S3 through the edge is down in between. Run it again, with or without the
+flags, to resume.`,
 		Example: "  kubectl garage migrate gateway-metadata edge --size 2Gi --storage-class fast --confirm=edge",
 	}, p, &p.Namespace, &p.Name)
 	a.addVolumeFlags(cmd, &p.Volume, "size", "storage-class", "the volume")
@@ -104,13 +106,13 @@ func (a *app) migrateReplicationFactorCommand() *cobra.Command {
 	cmd := a.clusterMigration(&cobra.Command{
 		Use:   "replication-factor [CLUSTER] [--factor N | --abort | --clear]",
 		Short: "Change the replication factor, or recover from a change that failed",
-		Long: `Checks what admission does not, has the operator stop all storage and rebuild the
-layout, compares the node IDs, and removes the operator's finished record, which
-would block every later cycle and drain.
+		Long: `Checks what admission does not, has the operator stop all storage and rebuild
+the layout, compares the node IDs, and removes the operator's finished record,
+which would block every later cycle and drain.
 
-With no flag it finishes what has been begun. After a failed or dropped change it
-goes back to the layout's factor where that is still admitted, and otherwise runs
-the migration again.`,
+With no flag it finishes what has been begun. After a failed or dropped change
+it goes back to the layout's factor where that is still admitted, and otherwise
+runs the migration again.`,
 		Example: "  kubectl garage migrate replication-factor garage --factor 3 --confirm=garage\n  kubectl garage migrate replication-factor garage --clear --yes",
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
 			if cmd.Flags().Changed("factor") && (p.Factor < 1 || p.Factor > 7) {
@@ -135,8 +137,8 @@ func (a *app) migrateStorageCommand() *cobra.Command {
 		Short: "Grow the storage volumes in place, or show the route for another change",
 		Long: `Grows the claims of every Auto storage node, those taken over from a legacy
 StatefulSet included, sets the size in the spec and waits for the real capacity.
-A smaller size or another class cannot be had in place: it refuses, and prints the
-route that works. With no flag it compares the claims with the spec.`,
+A smaller size or another class cannot be had in place: it refuses, and prints
+the route that works. With no flag it compares the claims with the spec.`,
 		Example: "  kubectl garage migrate storage garage --data-size 2Ti --yes",
 	}, p, &p.Namespace, &p.Name)
 	a.addVolumeFlags(cmd, &p.Data, "data-size", "data-class", "each data volume")
@@ -150,7 +152,8 @@ func (a *app) migrateStoredVersionsCommand() *cobra.Command {
 		Short: "Store every object in its current API version, and trim the CRDs' lists",
 		Long: `A release that drops an API version cannot be installed while a CRD lists it in
 status.storedVersions. This proves that conversion works, stores every object of
-every namespace anew without changing it, compares the counts, and trims the list.`,
+every namespace anew without changing it, compares the counts, and trims the
+list.`,
 		Example: "  kubectl garage migrate stored-versions --yes",
 		Args:    cobra.NoArgs,
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
 )
 
-const volumeHelp = `A VOLUME is a size, or a list of size=, class=, claim= (an existing claim), path=
-and read-only. Repeat --data for a node with several disks.`
+const volumeHelp = `A VOLUME is a size, or a list of size=, class=, claim= (an existing claim),
+path= and read-only. Repeat --data for a node with several disks.`
 
 // addTemplate adds the flags that describe a new node.
 func addTemplate(cmd *cobra.Command) *node.Template {
@@ -88,10 +88,10 @@ func (a *app) drainNodeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "node NAME",
 		Short: "Move a node's data to the others, and with --delete remove it",
-		Long: `Refuses unless the remaining nodes can hold the replication factor, the zones and
-the data. It takes about 14 minutes plus the time to copy the data, and running
-it again resumes it. A drained node locks its cluster until it is deleted.
-A gateway has no data: --delete retires its role and removes it.`,
+		Long: `Refuses unless the remaining nodes can hold the replication factor, the zones
+and the data. It takes about 14 minutes plus the time to copy the data, and
+running it again resumes it. A drained node locks its cluster until it is
+deleted. A gateway has no data: --delete retires its role and removes it.`,
 		Example:           "  kubectl garage drain node garage-storage-d --delete --dry-run\n  kubectl garage drain node garage-storage-d --delete",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeNames(inspect.Nodes.Collection),

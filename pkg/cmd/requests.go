@@ -98,9 +98,9 @@ func (a *app) connectCommand() *cobra.Command {
 	return a.requesting(&cobra.Command{
 		Use:   "connect ID@HOST:PORT...",
 		Short: "Connect a cluster to other Garage nodes",
-		Long: `Has the cluster dial the nodes, then asks Garage whether they are up, because the
-operator reports nothing either way. ID is a full Garage ID, as "nodes" prints
-it. This gives no node a role.`,
+		Long: `Has the cluster dial the nodes, then asks Garage whether they are up, because
+the operator reports nothing either way. ID is a full Garage ID, as "nodes"
+prints it. This gives no node a role.`,
 		Example:           `  kubectl garage connect "$ID@garage.site-b.example:3901"`,
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -124,8 +124,8 @@ func (a *app) withLayoutRequests(layout *cobra.Command) *cobra.Command {
 	skip := a.requesting(&cobra.Command{
 		Use:   "skip-dead-nodes [CLUSTER]",
 		Short: "Let a layout change go on without the nodes that are down",
-		Long: `Acknowledges the current layout for every node that is down, on all sites. Use it
-only for nodes that will not come back. It shows which nodes those are, and
+		Long: `Acknowledges the current layout for every node that is down, on all sites. Use
+it only for nodes that will not come back. It shows which nodes those are, and
 checks the effect afterwards.`,
 		Example: "  kubectl garage layout skip-dead-nodes --dry-run",
 	}, func(target request.Target, _ []string) (procedure.Procedure, error) {
@@ -140,9 +140,9 @@ func (a *app) rolloutCommand() *cobra.Command {
 	recoverCommand := a.requesting(&cobra.Command{
 		Use:   "recover [CLUSTER]",
 		Short: "Retry a rollout that is stuck on one Pod",
-		Long: `Has the operator render the workload again and replace the Pod if it differs. Use
-it after putting right something outside the spec; a corrected spec is taken up
-without it.`,
+		Long: `Has the operator render the workload again and replace the Pod if it differs.
+Use it after putting right something outside the spec; a corrected spec is taken
+up without it.`,
 		Example: "  kubectl garage rollout recover -n storage",
 	}, func(target request.Target, _ []string) (procedure.Procedure, error) {
 		return &request.RecoverRollout{Target: target}, nil

@@ -70,12 +70,13 @@ func (a *app) upgradeCRDsCommand() *cobra.Command {
 		Use:   "crds -f NEW-MANIFESTS",
 		Short: "Apply a release's CRDs safely, and repair broken conversion",
 		Long: `Applies the CRDs in the manifests server-side, after a dry run of them all. A
-conversion webhook that works is kept with its CA; a broken one is pointed at the
-operator. Conversion is never turned off while an older version is served or
-stored. Afterwards it checks that every kind reads, that no count has dropped and
-that the operator logs no kind or conversion error.
+conversion webhook that works is kept with its CA; a broken one is pointed at
+the operator. Conversion is never turned off while an older version is served or
+stored. Afterwards it checks that every kind reads, that no count has dropped
+and that the operator logs no kind or conversion error.
 
-It does nothing when the upgrade is done, and stops when the state is mixed or unknown.`,
+It does nothing when the upgrade is done, and stops when the state is mixed or
+unknown.`,
 		Example: "  kubectl garage upgrade crds -f install.yaml --dry-run\n  kubectl garage upgrade crds -f install.yaml --yes",
 		Args:    cobra.NoArgs,
 	}

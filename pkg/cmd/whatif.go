@@ -16,8 +16,8 @@ func (a *app) whatIfCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "what-if [CLUSTER]",
 		Short: "Say whether reads and writes survive an outage or a change of nodes",
-		Long: `Works out what happens when nodes go down, on top of those that are down now, and
-what capacity is usable after nodes are removed or added. It stages nothing.
+		Long: `Works out what happens when nodes go down, on top of those that are down now,
+and what capacity is usable after nodes are removed or added. It stages nothing.
 It uses Garage's own layout when your rights allow. A zone is one of Garage's,
 or a topology zone of Kubernetes' Nodes.
 
