@@ -120,7 +120,7 @@ func stopGateways(edge *inspect.Cluster, want api.Volume) procedure.Move {
 	plan := metadataPlan(edge, record.Replicas).Note("S3 through %s is down in between. The storage nodes keep serving.", inspect.Services.Object(edge.Name)).
 		GitEdit(edge, "pause it for the duration, and then set the same spec.gateway.metadata")
 	plan.Confirm = &procedure.Confirmation{Name: edge.Name, Why: "stops every gateway and deletes their identities"}
-	found := inspect.Obstacles(edge.Busy())
+	found := edge.Busy()
 	if len(found) == 0 && record.Replicas > 0 {
 		found = slices.Concat(unsettled(edge), unsettled(edge.Owner), layoutHindrances(edge, plan))
 	}

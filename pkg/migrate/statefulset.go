@@ -99,11 +99,12 @@ func handOver(c *inspect.Cluster, legacy *appsv1.StatefulSet, record *statefulSe
 	if record == nil {
 		found = append(found, c.Busy()...)
 	}
-	if operatorBefore(c, "0.6.0") && record == nil {
+	switch {
+	case operatorBefore(c, "0.6.0") && record == nil:
 		found.Add(upgradeCheck(), "an operator older than v0.6.0 still runs the StatefulSet itself; finish its upgrade first")
-	} else if record == nil && !newerOperatorSeen(c) {
+	case record == nil && !newerOperatorSeen(c):
 		found.Add("give the operator a few minutes to reach this cluster, and see "+upgradeCheck(), "nothing shows that an operator of v0.6.0 or later runs; under an older one, labelling the Pods would start the outage unasked at the upgrade")
-	} else if stoppedByOverrides(c) && !operatorBefore(c, "0.7.0") {
+	case stoppedByOverrides(c) && !operatorBefore(c, "0.7.0"):
 		found.Add(cmp.Or(c.LegacyEnvRoute(), upgradeCheck()), "reserved variables stop the operator before it reaches the StatefulSet; migrate those first")
 	}
 	if len(found) > 0 {

@@ -1,8 +1,10 @@
 package procedure
 
 import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/kube"
 )
@@ -16,6 +18,14 @@ func (t touched) note(w Write) {
 	} else if w.uid != "" {
 		t[object] = w.uid
 	}
+}
+
+// lasting is an object's UID, or empty for one that is being deleted: its name is free to be taken.
+func lasting(o metav1.Object) types.UID {
+	if api.Deleting(o) {
+		return ""
+	}
+	return o.GetUID()
 }
 
 // replaced names a cluster or node whose name now belongs to another object, or is empty.

@@ -48,7 +48,7 @@ func Patch(resource kube.Resource, o metav1.Object, what string, fields Fields) 
 	for name, value := range fields {
 		body[name] = value
 	}
-	w := Write{Target: resource.At(o.GetNamespace(), o.GetName()), What: what, Verb: "patch", ContentType: string(types.MergePatchType), Body: body, uid: o.GetUID()}
+	w := Write{Target: resource.At(o.GetNamespace(), o.GetName()), What: what, Verb: "patch", ContentType: string(types.MergePatchType), Body: body, uid: lasting(o)}
 	w.metadata()["resourceVersion"] = o.GetResourceVersion()
 	return w
 }
@@ -99,7 +99,7 @@ func Remove(resource kube.Resource, o metav1.Object, what string, pointers ...st
 	for _, pointer := range slices.Backward(pointers) { // a removal renumbers what follows it
 		operations = append(operations, Fields{"op": "remove", "path": pointer})
 	}
-	return Write{Target: resource.At(o.GetNamespace(), o.GetName()), What: what, Verb: "patch", ContentType: string(types.JSONPatchType), Body: operations, uid: o.GetUID()}
+	return Write{Target: resource.At(o.GetNamespace(), o.GetName()), What: what, Verb: "patch", ContentType: string(types.JSONPatchType), Body: operations, uid: lasting(o)}
 }
 
 // Operation adds a JSON patch operation to a Remove.
