@@ -42,9 +42,6 @@ func Shared(parts ...string) string { return Root("..", "shared", filepath.Join(
 // Recordings names every recorded state: the shared folder's if there is one, else those in testdata.
 func Recordings() []string { return names(stateSuffix) }
 
-// Traces is Recordings for traces.
-func Traces() []string { return names(traceSuffix) }
-
 func names(suffix string) (found []string) {
 	entries, err := os.ReadDir(Shared("recordings"))
 	if err != nil {

@@ -5,10 +5,9 @@ const Prefix = "garage.rajsingh.info/"
 
 // The kinds of object that take requests.
 const (
-	KindCluster     = "GarageCluster"
-	KindNode        = "GarageNode"
-	KindBucket      = "GarageBucket"
-	KindReplication = "GarageReplication"
+	KindCluster = "GarageCluster"
+	KindNode    = "GarageNode"
+	KindBucket  = "GarageBucket"
 )
 
 // The full key of every request.

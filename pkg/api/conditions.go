@@ -29,7 +29,6 @@ const (
 // Condition reasons.
 const (
 	ReasonReconcileFailed     = "ReconcileFailed"
-	ReasonClusterNotReady     = "ClusterNotReady"
 	ReasonNodeDisconnected    = "NodeDisconnected"
 	ReasonRollingOut          = "RollingOut"
 	ReasonInitializing        = "Initializing"

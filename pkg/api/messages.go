@@ -23,7 +23,6 @@ const (
 	MsgRPCProof         = "verified every exact managed Garage RPC environment"
 	MsgRPCUnstaged      = "GARAGE_RPC_SECRET overrides remain"
 	MsgRPCMismatch      = "refusing a credential rotation or split mesh"
-	MsgRPCImmutable     = "RPC identity source is immutable"
 	MsgConfigInPods     = "still use released config overrides"
 
 	MsgUnverifiedPeers = "unverified Garage processes"
