@@ -247,8 +247,15 @@ type StorageRollout struct {
 	RecoveryRequest string    `json:"recoveryRequest"`
 }
 
-// FactorCompleted is the phase of a factor migration that succeeded.
-const FactorCompleted = "Completed"
+// Some phases of a factor migration, in order. Layouts are deleted after FactorScalingDown, and
+// the new one is in place from FactorConverging on.
+const (
+	FactorValidating  = "Validating"
+	FactorScalingDown = "ScalingDown"
+	FactorVerifying   = "Verifying"
+	FactorConverging  = "Converging"
+	FactorCompleted   = "Completed"
+)
 
 // FactorMigration records a change of replication factor. The operator never clears it.
 type FactorMigration struct {

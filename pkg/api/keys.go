@@ -48,6 +48,13 @@ const (
 	AnnotationLastApplied       = "kubectl.kubernetes.io/last-applied-configuration"
 )
 
+// Annotations in which a v1beta1 read of a GarageCluster carries what only v1beta2 can express.
+const (
+	AnnotationGatewayTier = prefix + "v1beta2-gateway-tier"
+	AnnotationPools       = prefix + "v1beta2-node-local-pools"
+	AnnotationV1beta2Only = prefix + "v1beta2-only"
+)
+
 // Plugin is our field manager, and the value of LabelManagedBy on what we create.
 const Plugin = "kubectl-garage"
 
@@ -61,6 +68,9 @@ const (
 	GarageContainer   = "garage"
 	RPCSecretKey      = "rpc-secret"
 	AdminTokenKey     = "admin-token"
+	MetricsTokenKey   = "metrics-token"
+	// TagClusterUID and its cluster's UID make a tag on each role that the operator assigns.
+	TagClusterUID = "cluster-uid:"
 )
 
 // Phases of clusters, nodes, buckets and keys.

@@ -25,6 +25,10 @@ const (
 	MsgRPCMismatch      = "refusing a credential rotation or split mesh"
 	MsgConfigInPods     = "still use released config overrides"
 
+	// MsgKindNotServed and MsgConversionFailed are in the log of an operator whose CRDs do not suit it.
+	MsgKindNotServed    = "no matches for kind"
+	MsgConversionFailed = "conversion webhook for"
+
 	MsgUnverifiedPeers = "unverified Garage processes"
 	MsgRemovalRejected = "Garage rejected removal"
 	MsgLastCapacity    = "last positive-capacity"

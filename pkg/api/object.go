@@ -18,6 +18,27 @@ func (s *Source) Keep(raw []byte) { s.JSON = raw }
 // Decode reads the whole object again into a struct with other fields.
 func (s *Source) Decode(into any) error { return json.Unmarshal(s.JSON, into) }
 
+// SpecTree is the whole spec, for rules that name its fields by path.
+func (s *Source) SpecTree() Tree {
+	var object struct {
+		Spec Tree `json:"spec"`
+	}
+	_ = s.Decode(&object) // it has been read once
+	return object.Spec
+}
+
+// Tree is a decoded JSON object.
+type Tree map[string]any
+
+// At returns the value at a dotted path, or nil.
+func (t Tree) At(path string) any {
+	name, rest, nested := strings.Cut(path, ".")
+	if inner, _ := t[name].(map[string]any); nested {
+		return Tree(inner).At(rest)
+	}
+	return t[name]
+}
+
 // Ref points to an object; an empty namespace means the referrer's.
 type Ref struct {
 	Name      string `json:"name"`

@@ -185,3 +185,16 @@ func (c *Cluster) Gated() bool {
 	}
 	return api.Mentions(c.Status.Conditions.Get(api.Ready).Message, api.MsgMigrationBlocked, api.MsgMigrationWaiting)
 }
+
+// IndirectVariable names an entry of spec.storage.env that has a valueFrom and is not reserved, or is
+// empty. With one, operator v0.7.5 never reports Auto storage Ready.
+func (c *Cluster) IndirectVariable() string {
+	if c.AutoStorage() {
+		for _, env := range c.Spec.Storage.Env {
+			if env.ValueFrom != nil && reservedClass(env.Name) == "" {
+				return env.Name
+			}
+		}
+	}
+	return ""
+}
