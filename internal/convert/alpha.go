@@ -8,7 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/yamledit"
-	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 )
 
 const kindKey = "GarageKey"
@@ -22,19 +22,19 @@ type alphaChange struct {
 }
 
 var alphaChanges = []alphaChange{
-	{annotate.KindCluster, "replication", "zoneRedundancy", splitZoneRedundancy},
-	{annotate.KindCluster, "admin", "enabled", dropAdminSwitch},
-	{annotate.KindCluster, "webApi", "disabled", invertWebSwitch},
-	{annotate.KindCluster, "network", "rpcTimeoutMs", toDuration},
-	{annotate.KindCluster, "network", "rpcPingTimeoutMs", toDuration},
-	{annotate.KindCluster, "security", "allowWorldReadableSecrets", rename("allowInsecureSecretPermissions")},
+	{api.KindCluster, "replication", "zoneRedundancy", splitZoneRedundancy},
+	{api.KindCluster, "admin", "enabled", dropAdminSwitch},
+	{api.KindCluster, "webApi", "disabled", invertWebSwitch},
+	{api.KindCluster, "network", "rpcTimeoutMs", toDuration},
+	{api.KindCluster, "network", "rpcPingTimeoutMs", toDuration},
+	{api.KindCluster, "security", "allowWorldReadableSecrets", rename("allowInsecureSecretPermissions")},
 	{kindKey, "", "expiration", rename("expiresAt")},
 }
 
 // alphaReferences are the lists whose items named another object with a bare string.
 var alphaReferences = map[string]struct{ list, name, namespace string }{
-	kindKey:             {"bucketPermissions", "bucketRef", "bucketNamespace"},
-	annotate.KindBucket: {"keyPermissions", "keyRef", ""},
+	kindKey:        {"bucketPermissions", "bucketRef", "bucketNamespace"},
+	api.KindBucket: {"keyPermissions", "keyRef", ""},
 }
 
 // isAlphaField reports whether fromAlpha takes care of the field at a path.

@@ -9,13 +9,13 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/yamledit"
-	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 )
 
 const (
-	v1alpha1 = annotate.Prefix + "v1alpha1"
-	v1beta1  = annotate.Prefix + "v1beta1"
-	v1beta2  = annotate.Prefix + "v1beta2"
+	v1alpha1 = api.Prefix + "v1alpha1"
+	v1beta1  = api.Prefix + "v1beta1"
+	v1beta2  = api.Prefix + "v1beta2"
 )
 
 // Object is one converted object.
@@ -81,7 +81,7 @@ func (f *File) convert() error {
 
 func mayBeOld(text string) bool {
 	text = strings.ReplaceAll(text, `\/`, "/") // as some JSON encoders write it
-	return strings.Contains(text, v1alpha1) || strings.Contains(text, annotate.KindCluster) &&
+	return strings.Contains(text, v1alpha1) || strings.Contains(text, api.KindCluster) &&
 		(strings.Contains(text, v1beta1) || strings.Contains(text, "target:") || strings.Contains(text, "targets:"))
 }
 
@@ -104,7 +104,7 @@ func (f *File) convertDocument(text string, line int) (string, error) {
 				err = c.object(items[i], list.Item(i))
 			}
 		}
-		if yamledit.String(root.Value(), "kind") == annotate.KindCluster+"List" {
+		if yamledit.String(root.Value(), "kind") == api.KindCluster+"List" {
 			root.Mapping().Get("apiVersion").Set(v1beta2)
 		}
 	default:
@@ -133,7 +133,7 @@ func declaresOld(text string) bool {
 }
 
 func listItems(object *yaml.Node) []*yaml.Node {
-	if kind := yamledit.String(object, "kind"); kind == "List" || kind == annotate.KindCluster+"List" {
+	if kind := yamledit.String(object, "kind"); kind == "List" || kind == api.KindCluster+"List" {
 		return yamledit.List(object, "items")
 	}
 	return nil
@@ -141,7 +141,7 @@ func listItems(object *yaml.Node) []*yaml.Node {
 
 func isOld(object *yaml.Node) bool {
 	kind, version := yamledit.String(object, "kind"), yamledit.String(object, "apiVersion")
-	return version == v1alpha1 && schemas()[kind] != nil || version == v1beta1 && kind == annotate.KindCluster
+	return version == v1alpha1 && schemas()[kind] != nil || version == v1beta1 && kind == api.KindCluster
 }
 
 func (c conversion) object(node *yaml.Node, object *yamledit.Mapping) error {
@@ -165,7 +165,7 @@ func (c conversion) object(node *yaml.Node, object *yamledit.Mapping) error {
 		}
 	}
 	c.noteUnknown(yamledit.Lookup(node, "spec"), schemas()[kind], "spec", from == v1alpha1)
-	if kind == annotate.KindCluster {
+	if kind == api.KindCluster {
 		if err := c.cluster(node, object); err != nil {
 			return err
 		}
@@ -174,7 +174,7 @@ func (c conversion) object(node *yaml.Node, object *yamledit.Mapping) error {
 	object.Get("apiVersion").Set(to)
 	c.file.Objects = append(c.file.Objects, Object{
 		Kind: kind, Name: yamledit.String(node, "metadata", "name"), Line: c.doc.Line(node),
-		From: strings.TrimPrefix(from, annotate.Prefix), To: strings.TrimPrefix(to, annotate.Prefix),
+		From: strings.TrimPrefix(from, api.Prefix), To: strings.TrimPrefix(to, api.Prefix),
 	})
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/yamledit"
-	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 )
 
 // A Kustomize patch looks like any manifest, but it must gain no defaults, and only its base may know its shape.
@@ -150,7 +150,7 @@ func (s *set) resources(dir string, seen map[string]bool) (found []*yaml.Node) {
 
 func clustersIn(text string) (clusters []*yaml.Node) {
 	for _, piece := range yamledit.Split(text) {
-		if !strings.Contains(piece, annotate.KindCluster) {
+		if !strings.Contains(piece, api.KindCluster) {
 			continue
 		}
 		doc, err := yamledit.Parse(piece, 1)
@@ -158,7 +158,7 @@ func clustersIn(text string) (clusters []*yaml.Node) {
 			continue
 		}
 		for _, object := range append(slices.Clone(listItems(doc.Root().Value())), doc.Root().Value()) {
-			if yamledit.String(object, "kind") == annotate.KindCluster && strings.HasPrefix(yamledit.String(object, "apiVersion"), annotate.Prefix) {
+			if yamledit.String(object, "kind") == api.KindCluster && strings.HasPrefix(yamledit.String(object, "apiVersion"), api.Prefix) {
 				clusters = append(clusters, object)
 			}
 		}
@@ -223,7 +223,7 @@ func (c conversion) noteInlinePatches(object *yaml.Node) {
 
 // aimsAtOld reports whether a selector takes GarageClusters of an old version, or paths name a field that moves.
 func aimsAtOld(selector *yaml.Node, spec, paths string) bool {
-	version := annotate.Prefix + yamledit.String(selector, "version")
-	return yamledit.String(selector, "kind") == annotate.KindCluster && (version == v1beta1 || version == v1alpha1 ||
+	version := api.Prefix + yamledit.String(selector, "version")
+	return yamledit.String(selector, "kind") == api.KindCluster && (version == v1beta1 || version == v1alpha1 ||
 		slices.ContainsFunc(tierFields, func(name string) bool { return strings.Contains(paths, spec+name) }))
 }

@@ -7,14 +7,14 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/yamledit"
-	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 )
 
 // A v1beta1 read of a v1beta2 object carries what v1beta1 cannot express in these annotations.
 const (
-	gatewayPayload = annotate.Prefix + "v1beta2-gateway-tier"
-	poolsPayload   = annotate.Prefix + "v1beta2-node-local-pools"
-	payloadMarker  = annotate.Prefix + "v1beta2-only"
+	gatewayPayload = api.Prefix + "v1beta2-gateway-tier"
+	poolsPayload   = api.Prefix + "v1beta2-node-local-pools"
+	payloadMarker  = api.Prefix + "v1beta2-only"
 
 	gatewayMark = "gateway-tier-present"
 	poolsMark   = "node-local-pools-present"

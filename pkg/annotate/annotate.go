@@ -5,12 +5,14 @@ package annotate
 import (
 	"slices"
 	"strings"
+
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 )
 
 // Request is one annotation that asks the operator to do something.
 type Request struct {
-	Key       string `json:"key"`     // with Prefix
-	Name      string `json:"name"`    // without Prefix
+	Key       string `json:"key"`     // with api.Prefix
+	Name      string `json:"name"`    // without api.Prefix
 	Kind      string `json:"kind"`    // of the object that carries it
 	Effect    string `json:"effect"`  // what it does when it fires
 	Command   string `json:"command"` // the plugin command that owns it
@@ -32,7 +34,7 @@ const genericCommand = "annotate "
 // A change of factor has already edited the spec, and work leaves things half done, except for a
 // site's drain that has yet to begin.
 func (r *Request) Withdrawable() bool {
-	return (r.Life != Work && r.Key != PurgeClusterLayout) || (r.Key == Drain && r.Kind == KindCluster)
+	return (r.Life != Work && r.Key != PurgeClusterLayout) || (r.Key == Drain && r.Kind == api.KindCluster)
 }
 
 // Life says what an annotation's presence means.
@@ -69,7 +71,7 @@ func Armed(kind string, annotations map[string]string) []Pending {
 
 // Find returns the request of that short name or full key for a kind of object, or nil.
 func Find(kind, name string) *Request {
-	name = strings.TrimPrefix(name, Prefix)
+	name = strings.TrimPrefix(name, api.Prefix)
 	for _, r := range Catalogue() {
 		if r.Kind == kind && r.Name == name {
 			return r

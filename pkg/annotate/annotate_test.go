@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 )
 
 func TestNormalize(t *testing.T) {
@@ -52,8 +54,8 @@ func TestNormalize(t *testing.T) {
 
 func TestArmed(t *testing.T) {
 	var got []string
-	for _, pending := range Armed(KindCluster, map[string]string{
-		SkipDeadNodes: "false", ForceLayoutApply: True, Drain: True, RecoverStorageRollout: "1", CleanupMPU: True, "example.com/x": True,
+	for _, pending := range Armed(api.KindCluster, map[string]string{
+		SkipDeadNodes: "false", ForceLayoutApply: api.True, Drain: api.True, RecoverStorageRollout: "1", CleanupMPU: api.True, "example.com/x": api.True,
 	}) {
 		got = append(got, pending.Name+"="+pending.Value)
 	}

@@ -1,49 +1,38 @@
 package annotate
 
-// Prefix begins every annotation that the operator reads.
-const Prefix = "garage.rajsingh.info/"
-
-// The kinds of object that take requests.
-const (
-	KindCluster = "GarageCluster"
-	KindNode    = "GarageNode"
-	KindBucket  = "GarageBucket"
-)
+import "github.com/kubectl-garage/kubectl-garage/pkg/api"
 
 // The full key of every request.
 const (
-	TriggerSnapshot                    = Prefix + "trigger-snapshot"
-	TriggerRepair                      = Prefix + "trigger-repair"
-	ScrubCommand                       = Prefix + "scrub-command"
-	RevertLayout                       = Prefix + "revert-layout"
-	RetryBlockResync                   = Prefix + "retry-block-resync"
-	PurgeBlocks                        = Prefix + "purge-blocks"
-	ConnectNodes                       = Prefix + "connect-nodes"
-	SkipDeadNodes                      = Prefix + "skip-dead-nodes"
-	AllowMissingData                   = Prefix + "allow-missing-data"
-	RetryMigration                     = Prefix + "retry-migration"
-	PurgeClusterLayout                 = Prefix + "purge-cluster-layout"
-	PurgeClusterLayoutAbort            = Prefix + "purge-cluster-layout-abort"
-	RecoverStorageRollout              = Prefix + "recover-storage-rollout"
-	ForceLayoutApply                   = Prefix + "force-layout-apply"
-	ForceDeleteUnrevokedOperatorTokens = Prefix + "force-delete-unrevoked-operator-tokens"
-	MigrateLegacyRPCSecret             = Prefix + "migrate-legacy-rpc-secret"
-	AcknowledgeLegacyConfigMigration   = Prefix + "acknowledge-legacy-config-migration"
-	ConsulCredentialRotationReady      = Prefix + "consul-credential-rotation-ready"
-	VerifyRedundancy                   = Prefix + "verify-redundancy"
-	NodeLocalOutOfService              = Prefix + "node-local-out-of-service"
-	NodeLocalReplaceIdentity           = Prefix + "node-local-replace-identity"
+	TriggerSnapshot                    = api.Prefix + "trigger-snapshot"
+	TriggerRepair                      = api.Prefix + "trigger-repair"
+	ScrubCommand                       = api.Prefix + "scrub-command"
+	RevertLayout                       = api.Prefix + "revert-layout"
+	RetryBlockResync                   = api.Prefix + "retry-block-resync"
+	PurgeBlocks                        = api.Prefix + "purge-blocks"
+	ConnectNodes                       = api.Prefix + "connect-nodes"
+	SkipDeadNodes                      = api.Prefix + "skip-dead-nodes"
+	AllowMissingData                   = api.Prefix + "allow-missing-data"
+	RetryMigration                     = api.Prefix + "retry-migration"
+	PurgeClusterLayout                 = api.Prefix + "purge-cluster-layout"
+	PurgeClusterLayoutAbort            = api.Prefix + "purge-cluster-layout-abort"
+	RecoverStorageRollout              = api.Prefix + "recover-storage-rollout"
+	ForceLayoutApply                   = api.Prefix + "force-layout-apply"
+	ForceDeleteUnrevokedOperatorTokens = api.Prefix + "force-delete-unrevoked-operator-tokens"
+	MigrateLegacyRPCSecret             = api.Prefix + "migrate-legacy-rpc-secret"
+	AcknowledgeLegacyConfigMigration   = api.Prefix + "acknowledge-legacy-config-migration"
+	ConsulCredentialRotationReady      = api.Prefix + "consul-credential-rotation-ready"
+	VerifyRedundancy                   = api.Prefix + "verify-redundancy"
+	NodeLocalOutOfService              = api.Prefix + "node-local-out-of-service"
+	NodeLocalReplaceIdentity           = api.Prefix + "node-local-replace-identity"
 
-	Cycle                 = Prefix + "cycle"
-	Drain                 = Prefix + "drain"
-	AcknowledgeLostSource = Prefix + "acknowledge-lost-source"
-	OperatorSuspended     = Prefix + "operator-suspended"
+	Cycle                 = api.Prefix + "cycle"
+	Drain                 = api.Prefix + "drain"
+	AcknowledgeLostSource = api.Prefix + "acknowledge-lost-source"
+	OperatorSuspended     = api.Prefix + "operator-suspended"
 
-	CleanupMPU          = Prefix + "cleanup-mpu"
-	CleanupMPUOlderThan = Prefix + "cleanup-mpu-older-than"
+	CleanupMPU          = api.Prefix + "cleanup-mpu"
+	CleanupMPUOlderThan = api.Prefix + "cleanup-mpu-older-than"
 
-	TriggerSync = Prefix + "trigger-sync"
+	TriggerSync = api.Prefix + "trigger-sync"
 )
-
-// True is the value of a request that is only a switch.
-const True = "true"

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 )
 
 // Value describes the legal values of a request.
@@ -30,11 +32,11 @@ func (r *Request) Normalize(text string) (string, error) {
 }
 
 func onlyTrue() Value {
-	return Value{Syntax: True, Choices: []string{True}, parse: func(text string) (string, error) {
-		if text != "" && !strings.EqualFold(text, True) {
+	return Value{Syntax: api.True, Choices: []string{api.True}, parse: func(text string) (string, error) {
+		if text != "" && !strings.EqualFold(text, api.True) {
 			return "", fmt.Errorf("the only value is true, not %q; to take a request back, use --withdraw", text)
 		}
-		return True, nil
+		return api.True, nil
 	}}
 }
 
@@ -104,8 +106,8 @@ func parseHashes(text string) (string, error) {
 }
 
 func parseAllOrHashes(text string) (string, error) {
-	if strings.EqualFold(text, True) {
-		return True, nil
+	if strings.EqualFold(text, api.True) {
+		return api.True, nil
 	}
 	return parseHashes(text)
 }

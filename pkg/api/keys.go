@@ -6,7 +6,8 @@ package api
 // Group is the operator's API group.
 const Group = "garage.rajsingh.info"
 
-const prefix = Group + "/"
+// Prefix starts the operator's labels, annotations and API versions.
+const Prefix = Group + "/"
 
 // Kinds.
 const (
@@ -18,13 +19,13 @@ const (
 
 // Labels.
 const (
-	LabelCluster       = prefix + "cluster"
-	LabelNode          = prefix + "node"
-	LabelTier          = prefix + "tier"
-	LabelAutoSlot      = prefix + "auto-node-slot"
-	LabelCycleSibling  = prefix + "cycle-sibling"
-	LabelPool          = prefix + "node-local-pool"
-	LabelOperatorToken = prefix + "operator-admin-token"
+	LabelCluster       = Prefix + "cluster"
+	LabelNode          = Prefix + "node"
+	LabelTier          = Prefix + "tier"
+	LabelAutoSlot      = Prefix + "auto-node-slot"
+	LabelCycleSibling  = Prefix + "cycle-sibling"
+	LabelPool          = Prefix + "node-local-pool"
+	LabelOperatorToken = Prefix + "operator-admin-token"
 	LabelName          = "app.kubernetes.io/name"
 	LabelInstance      = "app.kubernetes.io/instance"
 	LabelManagedBy     = "app.kubernetes.io/managed-by"
@@ -42,17 +43,17 @@ const (
 
 // Annotations in which the operator keeps state. Requests are in package annotate.
 const (
-	AnnotationRPCFingerprint    = prefix + "rpc-identity-sha256"
-	AnnotationCredentialsSecret = prefix + "static-credentials-secret"
-	AnnotationOperatorTokenID   = prefix + "operator-admin-token-id"
+	AnnotationRPCFingerprint    = Prefix + "rpc-identity-sha256"
+	AnnotationCredentialsSecret = Prefix + "static-credentials-secret"
+	AnnotationOperatorTokenID   = Prefix + "operator-admin-token-id"
 	AnnotationLastApplied       = "kubectl.kubernetes.io/last-applied-configuration"
 )
 
 // Annotations in which a v1beta1 read of a GarageCluster carries what only v1beta2 can express.
 const (
-	AnnotationGatewayTier = prefix + "v1beta2-gateway-tier"
-	AnnotationPools       = prefix + "v1beta2-node-local-pools"
-	AnnotationV1beta2Only = prefix + "v1beta2-only"
+	AnnotationGatewayTier = Prefix + "v1beta2-gateway-tier"
+	AnnotationPools       = Prefix + "v1beta2-node-local-pools"
+	AnnotationV1beta2Only = Prefix + "v1beta2-only"
 )
 
 // Plugin is our field manager, and the value of LabelManagedBy on what we create.

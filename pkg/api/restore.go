@@ -2,12 +2,12 @@ package api
 
 // What a backup has to tell apart.
 const (
-	LabelOperatorMetricsToken = prefix + "operator-metrics-token"
-	LabelCOSI                 = prefix + "cosi-managed"
+	LabelOperatorMetricsToken = Prefix + "operator-metrics-token"
+	LabelCOSI                 = Prefix + "cosi-managed"
 
-	AnnotationCredentialsRevision = prefix + "static-credentials-revision"
-	AnnotationCredentialsSources  = prefix + "static-credentials-sources"
-	AnnotationKeyNonce            = prefix + "key-replacement-nonce"
+	AnnotationCredentialsRevision = Prefix + "static-credentials-revision"
+	AnnotationCredentialsSources  = Prefix + "static-credentials-sources"
+	AnnotationKeyNonce            = Prefix + "key-replacement-nonce"
 
 	AccessKeyIDKey     = "access-key-id"
 	SecretAccessKeyKey = "secret-access-key"
@@ -19,8 +19,8 @@ const (
 // TransientAnnotations hold UIDs, reservations and counters, which mean nothing on a new object.
 func TransientAnnotations() []string {
 	return []string{
-		prefix + "garage-node-uid", prefix + "pvc-reservation-nonce", prefix + "auto-mode-pvc-handoff-nonce",
-		prefix + "bucket-reservation-alias", prefix + "bucket-lookup-timeouts", prefix + "bucket-decode-errors",
-		prefix + "finalization-retries",
+		Prefix + "garage-node-uid", Prefix + "pvc-reservation-nonce", Prefix + "auto-mode-pvc-handoff-nonce",
+		Prefix + "bucket-reservation-alias", Prefix + "bucket-lookup-timeouts", Prefix + "bucket-decode-errors",
+		Prefix + "finalization-retries",
 	}
 }

@@ -200,7 +200,7 @@ func (s *Subject) eachAnnotated(found func(*inspect.Collection, metav1.Object)) 
 func annotationIgnored(s *Subject) {
 	s.eachAnnotated(func(kind *inspect.Collection, o metav1.Object) {
 		for _, key := range slices.Sorted(maps.Keys(o.GetAnnotations())) {
-			name, ours := strings.CutPrefix(key, annotate.Prefix)
+			name, ours := strings.CutPrefix(key, api.Prefix)
 			if !ours {
 				continue
 			}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/request"
 	"github.com/kubectl-garage/kubectl-garage/pkg/view"
@@ -43,7 +44,7 @@ armed can be withdrawn.`,
 			return fmt.Errorf("the operator takes no request named %q; kubectl garage annotate lists them", name)
 		case *withdraw && valued:
 			return errors.New("--withdraw takes the request's name with no value")
-		case *withdraw && found.Kind == annotate.KindBucket && target.Name == "":
+		case *withdraw && found.Kind == api.KindBucket && target.Name == "":
 			return fmt.Errorf("name the bucket: kubectl garage annotate %s BUCKET --withdraw", found.Name)
 		case *withdraw:
 			return c.run(cmd.Context(), &request.Withdraw{Target: target, Request: found})
@@ -60,7 +61,7 @@ armed can be withdrawn.`,
 
 // requestNamed prefers the cluster's where two kinds share a name.
 func requestNamed(name string) *annotate.Request {
-	for _, kind := range []string{annotate.KindCluster, annotate.KindBucket, annotate.KindNode} {
+	for _, kind := range []string{api.KindCluster, api.KindBucket, api.KindNode} {
 		if found := annotate.Find(kind, name); found != nil {
 			return found
 		}
@@ -71,7 +72,7 @@ func requestNamed(name string) *annotate.Request {
 func (a *app) completeRequests(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
 	if len(args) > 0 {
 		name, _, _ := strings.Cut(args[0], "=")
-		if found := requestNamed(name); found != nil && found.Kind == annotate.KindBucket {
+		if found := requestNamed(name); found != nil && found.Kind == api.KindBucket {
 			return a.completeNames(inspect.Buckets.Collection)(cmd, args[1:], prefix)
 		}
 		return a.completeNames(inspect.Clusters.Collection)(cmd, args[1:], prefix)

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
 	"github.com/kubectl-garage/kubectl-garage/pkg/request"
@@ -46,7 +47,7 @@ func (a *app) addRequesting(cmd *cobra.Command) *changing {
 }
 
 func choicesOf(key string) []string {
-	return slices.Clone(annotate.Find(annotate.KindCluster, key).Value.Choices)
+	return slices.Clone(annotate.Find(api.KindCluster, key).Value.Choices)
 }
 
 func (a *app) snapshotCommand() *cobra.Command {

@@ -102,7 +102,7 @@ var _ = register(repairScenario, scenario{
 }, scenario{
 	name: "annotate", recording: "healthy", args: []string{"annotate", "force-delete-unrevoked-operator-tokens", "--confirm=garage"}, says: []string{"every GarageBucket and GarageKey"},
 	check: func(t *testing.T, st *testenv.State) {
-		if clusterRequest(st, annotate.ForceDeleteUnrevokedOperatorTokens) != annotate.True {
+		if clusterRequest(st, annotate.ForceDeleteUnrevokedOperatorTokens) != api.True {
 			t.Error("the request is not set")
 		}
 	},
@@ -137,7 +137,7 @@ var _ = register(repairScenario, scenario{
 	name: "annotate --withdraw", recording: "healthy", args: []string{"annotate", "skip-dead-nodes", "--withdraw", "--yes"}, check: nothingArmed,
 	prepare: func(_ *testing.T, st *testenv.State) {
 		armCluster(st, annotate.SkipDeadNodes, "false")
-		armCluster(st, annotate.AllowMissingData, annotate.True)
+		armCluster(st, annotate.AllowMissingData, api.True)
 	},
 })
 
@@ -245,9 +245,9 @@ func TestARequestGetsItsOwnResultAndIsNotLeftArmed(t *testing.T) {
 func TestSkipDeadNodesDisarmsAForgottenAllowMissingData(t *testing.T) {
 	t.Parallel()
 	st := testenv.Load(t, "healthy")
-	armCluster(st, annotate.AllowMissingData, annotate.True)
+	armCluster(st, annotate.AllowMissingData, api.True)
 	run(t, st.Kubeconfig, "layout", "skip-dead-nodes", "--yes", "--without-live-checks", "--wait=false").exits(0, "withdraw the allow-missing-data")
-	if clusterRequest(st, annotate.SkipDeadNodes) != annotate.True || clusterRequest(st, annotate.AllowMissingData) != "" {
+	if clusterRequest(st, annotate.SkipDeadNodes) != api.True || clusterRequest(st, annotate.AllowMissingData) != "" {
 		t.Errorf("annotations: %v", st.Get(api.KindCluster, "garage").GetAnnotations())
 	}
 }

@@ -55,12 +55,12 @@ func (p *DrainSite) Next(s *inspect.Snapshot) procedure.Move {
 	}
 	plan := &procedure.Plan{}
 	switch drain := c.Status.StorageDrain; {
-	case c.Annotations[annotate.Drain] != annotate.True:
+	case c.Annotations[annotate.Drain] != api.True:
 		return p.start(c)
 	case drain == nil:
 		move := procedure.Wait("waiting for the operator to begin the drain of %s", c.Name).With(replaceToken(plan))
 		move.Withdraw = []procedure.Write{procedure.Annotate(inspect.Clusters.Resource, c, "withdraw the drain", annotate.Drain, nil)}
-		move.CarriesOn = "The drain is still armed; " + inspect.Withdrawal(annotate.Find(annotate.KindCluster, annotate.Drain), c) + " withdraws it."
+		move.CarriesOn = "The drain is still armed; " + inspect.Withdrawal(annotate.Find(api.KindCluster, annotate.Drain), c) + " withdraws it."
 		return move
 	case drain.Actor.UID != c.UID:
 		return procedure.Refuse("the drain of " + drain.Actor.Name + " came first; that of the site stays armed behind it")
@@ -68,7 +68,7 @@ func (p *DrainSite) Next(s *inspect.Snapshot) procedure.Move {
 		return procedure.Done("%s is drained and safe to delete. %s", c.Name, DeletionWarning).
 			Showing(deletable{
 				render.Kubectl(c.Namespace, "delete", c.Object(), "--cascade=background"),
-				c.Command("annotate", annotate.Find(annotate.KindCluster, annotate.ForceDeleteUnrevokedOperatorTokens).Name),
+				c.Command("annotate", annotate.Find(api.KindCluster, annotate.ForceDeleteUnrevokedOperatorTokens).Name),
 			})
 	}
 	// A node with no role no longer accepts the tokens in Garage's table, so the operator locks
@@ -106,7 +106,7 @@ func (p *DrainSite) start(c *inspect.Cluster) procedure.Move {
 	}
 	plan.Confirm = &procedure.Confirmation{Name: c.Name, Why: cmp.Or(plan.Confirm, &procedure.Confirmation{Why: "retires a whole site"}).Why}
 	plan.Note("The operator stops all other work on %s, and the only way on is to delete it.", c.Name).Note(DeletionWarning)
-	return procedure.Act(plan, procedure.Annotate(inspect.Clusters.Resource, c, "request the drain", annotate.Drain, annotate.True))
+	return procedure.Act(plan, procedure.Annotate(inspect.Clusters.Resource, c, "request the drain", annotate.Drain, api.True))
 }
 
 type deletable struct {

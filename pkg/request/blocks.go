@@ -33,14 +33,14 @@ func newBlocksSend(target Target, key, text string) (*Send, []string, error) {
 
 // RetryBlocks makes the nodes try blocks in error again at once: those named, or else all.
 func RetryBlocks(target Target, named []string) (*Send, error) {
-	text := annotate.True
+	text := api.True
 	if len(named) > 0 {
 		text = strings.Join(named, ",")
 	}
 	p, hashes, err := newBlocksSend(target, annotate.RetryBlockResync, text)
 	p.review = func(c *inspect.Cluster, plan *procedure.Plan) procedure.Move {
 		which := render.Count(len(hashes), "block")
-		if p.value == annotate.True {
+		if p.value == api.True {
 			which = "all blocks in error"
 		}
 		plan.Step("retry %s %s", which, everywhere(c))

@@ -14,7 +14,7 @@ import (
 // holdUps lists why the operator would not run a request now. It would stay, unseen, and fire later.
 func holdUps(request *annotate.Request, o metav1.Object, c *inspect.Cluster) inspect.Obstacles {
 	switch {
-	case request.Kind == annotate.KindBucket:
+	case request.Kind == api.KindBucket:
 		return bucketHoldUps(o.(*api.Bucket), c)
 	case request.Key == annotate.SkipDeadNodes:
 		return recoveryHoldUps(c)
@@ -124,7 +124,7 @@ func unreachable(c *inspect.Cluster) (found inspect.Obstacles) {
 // rivals lists the other requests that share the one slot for results, or that stop all the rest
 // for as long as they fail.
 func rivals(request *annotate.Request, o metav1.Object) (found inspect.Obstacles) {
-	if request.Kind != annotate.KindCluster || request.Key == annotate.SkipDeadNodes {
+	if request.Kind != api.KindCluster || request.Key == annotate.SkipDeadNodes {
 		return nil
 	}
 	for _, other := range annotate.Armed(request.Kind, o.GetAnnotations()) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
 	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
 )
@@ -28,7 +29,7 @@ func unchecked(plan *procedure.Plan, c *inspect.Cluster, what string) {
 // RevertLayout discards the staged changes to the layout, whoever staged them.
 func RevertLayout(target Target) *Send {
 	return &Send{
-		Target: target, request: onCluster(annotate.RevertLayout), value: annotate.True,
+		Target: target, request: onCluster(annotate.RevertLayout), value: api.True,
 		review: func(c *inspect.Cluster, plan *procedure.Plan) procedure.Move {
 			plan.OneWay("discard every staged change to the layout of %s; what has been applied stays", c.Name)
 			plan.Confirm = &procedure.Confirmation{Name: c.Name, Why: "discards what anyone, on any site, has staged"}
@@ -55,9 +56,9 @@ func RevertLayout(target Target) *Send {
 
 // SkipDeadNodes lets a layout change go on without the nodes that are down.
 func SkipDeadNodes(target Target, allowMissingData bool) *Send {
-	p := &Send{Target: target, request: onCluster(annotate.SkipDeadNodes), value: annotate.True}
+	p := &Send{Target: target, request: onCluster(annotate.SkipDeadNodes), value: api.True}
 	if allowMissingData {
-		p.partner = annotate.True
+		p.partner = api.True
 	}
 	p.review = func(c *inspect.Cluster, plan *procedure.Plan) procedure.Move {
 		return reviewSkip(c, plan, allowMissingData)

@@ -31,7 +31,7 @@ func garageCLI(c *inspect.Cluster, words ...string) string {
 // Snapshot saves every node's metadata.
 func Snapshot(target Target) *Send {
 	return &Send{
-		Target: target, request: onCluster(annotate.TriggerSnapshot), value: annotate.True, everyNode: true,
+		Target: target, request: onCluster(annotate.TriggerSnapshot), value: api.True, everyNode: true,
 		review: func(c *inspect.Cluster, plan *procedure.Plan) procedure.Move {
 			plan.Step("snapshot the metadata %s", everywhere(c)).Note("Garage keeps two snapshots on each node, so this removes any before the last.")
 			return proceed()
@@ -87,9 +87,9 @@ func (f FollowUp) Text(p *render.Printer) { p.Line("  → %s", f.Command) }
 
 // CleanupUploads deletes a bucket's unfinished multipart uploads from a certain age.
 func CleanupUploads(bucket Target, olderThan string) (*Send, error) {
-	age, err := annotate.Find(annotate.KindBucket, annotate.CleanupMPUOlderThan).Normalize(olderThan)
+	age, err := annotate.Find(api.KindBucket, annotate.CleanupMPUOlderThan).Normalize(olderThan)
 	return &Send{
-		Target: bucket, request: annotate.Find(annotate.KindBucket, annotate.CleanupMPU), value: annotate.True, partner: age,
+		Target: bucket, request: annotate.Find(api.KindBucket, annotate.CleanupMPU), value: api.True, partner: age,
 		review: func(_ *inspect.Cluster, plan *procedure.Plan) procedure.Move {
 			plan.OneWay("delete the unfinished uploads to %s that began more than %s ago", bucket.Name, age).
 				Note("An upload of that age that is still going on fails. Finished objects are not touched.")

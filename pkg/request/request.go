@@ -9,6 +9,7 @@ import (
 
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
 	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/kube"
 	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
@@ -19,7 +20,7 @@ type Target struct{ Namespace, Name string }
 
 // object returns what carries a request of that kind.
 func (t Target) object(s *inspect.Snapshot, request *annotate.Request) (metav1.Object, error) {
-	if request.Kind != annotate.KindBucket {
+	if request.Kind != api.KindBucket {
 		return procedure.Select(s, t.Namespace, t.Name)
 	}
 	bucket, err := inspect.Buckets.Fetch(s, t.Namespace, t.Name)
@@ -36,13 +37,13 @@ func (t Target) object(s *inspect.Snapshot, request *annotate.Request) (metav1.O
 // meant is the node's request of that name when the target names a node: clusters and nodes both take a drain.
 func (t Target) meant(s *inspect.Snapshot, request *annotate.Request) *annotate.Request {
 	if inspect.Nodes.Get(s, t.Namespace, t.Name) != nil {
-		return cmp.Or(annotate.Find(annotate.KindNode, request.Name), request)
+		return cmp.Or(annotate.Find(api.KindNode, request.Name), request)
 	}
 	return request
 }
 
 func collectionOf(request *annotate.Request) *inspect.Collection {
-	if request.Kind == annotate.KindBucket {
+	if request.Kind == api.KindBucket {
 		return inspect.Buckets.Collection
 	}
 	return inspect.Clusters.Collection
@@ -50,7 +51,7 @@ func collectionOf(request *annotate.Request) *inspect.Collection {
 
 func resourceOf(request *annotate.Request) kube.Resource { return collectionOf(request).Resource }
 
-func onCluster(key string) *annotate.Request { return annotate.Find(annotate.KindCluster, key) }
+func onCluster(key string) *annotate.Request { return annotate.Find(api.KindCluster, key) }
 
 // removal takes a request off an object, with its partner.
 func removal(request *annotate.Request, o metav1.Object) procedure.Write {

@@ -45,7 +45,7 @@ type receipt struct {
 // Needs implements procedure.Procedure.
 func (p *Send) Needs() procedure.Needs {
 	needs := procedure.Needs{Namespace: p.Namespace, Reads: inspect.Workloads(), Rights: procedure.May(resourceOf(p.request), "patch")}
-	if p.request.Kind == annotate.KindBucket {
+	if p.request.Kind == api.KindBucket {
 		needs.Reads = append(needs.Reads, inspect.Buckets.Collection)
 		needs.Follow = func(s *inspect.Snapshot) []inspect.Query {
 			if bucket := inspect.Buckets.Get(s, p.Namespace, p.Name); bucket != nil {

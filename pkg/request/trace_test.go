@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubectl-garage/kubectl-garage/internal/replay"
 	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
 )
 
@@ -67,7 +68,7 @@ func TestOneShotsTrace(t *testing.T) {
 			t.Errorf("%s ends with the request armed: %v, and writes %v", name, armed(at), move.Writes)
 		}
 	}
-	if left := annotate.Armed(annotate.KindCluster, states[at].Clusters()[0].Annotations); len(left) > 0 {
+	if left := annotate.Armed(api.KindCluster, states[at].Clusters()[0].Annotations); len(left) > 0 {
 		t.Errorf("still armed: %v", left)
 	}
 }

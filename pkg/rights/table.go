@@ -81,7 +81,7 @@ func Table() map[string]Grants {
 		"blocks retry": sendBlocks, "blocks purge": sendBlocks,
 		"bucket cleanup-uploads": needs(cleanup),
 		"rollout recover":        needs(&request.RecoverRollout{Target: target}),
-		"annotate":               slices.Concat(send, withdraw(annotate.KindNode, annotate.Drain), withdraw(annotate.KindBucket, annotate.CleanupMPU)),
+		"annotate":               slices.Concat(send, withdraw(api.KindNode, annotate.Drain), withdraw(api.KindBucket, annotate.CleanupMPU)),
 
 		"add node":        slices.Concat(needs(&node.Add{Namespace: here}), room),
 		"cycle node":      slices.Concat(needs(&node.Cycle{Namespace: here}), room),

@@ -3,6 +3,7 @@ package view
 import (
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
 	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 )
 
 // Catalogue is the result of a bare annotate.
@@ -23,7 +24,7 @@ func (r *Catalogue) Text(p *render.Printer) {
 			p.Line("%s", render.Bold("On a "+kind+":"))
 		}
 		command, danger := request.Command, render.Bad("")
-		if request.Generic() && request.Value.Syntax != annotate.True {
+		if request.Generic() && request.Value.Syntax != api.True {
 			command += "=" + request.Value.Syntax
 		}
 		if request.Dangerous {
