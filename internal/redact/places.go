@@ -124,8 +124,8 @@ func (v visitor) object(field string, object map[string]any) map[string]any {
 			out[key] = mapText(entries, v.secret)
 		case isMap && key == "data" && kind == "ConfigMap":
 			out[key] = mapText(entries, v.configEntry)
-		case key == "fieldsV1" || key == "openAPIV3Schema" || key == "caBundle":
-			out[key] = value // field names, and public certificates
+		case isInert(key):
+			out[key] = value
 		default:
 			out[key] = v.walk(key, value)
 		}

@@ -1,13 +1,13 @@
 package redact
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
 
-	"github.com/go-json-experiment/json"
 	"sigs.k8s.io/yaml"
 )
 
@@ -19,13 +19,12 @@ const (
 
 func learn(t *testing.T, document string) (*Redactor, string) {
 	t.Helper()
-	var object any
-	if err := yaml.Unmarshal([]byte(document), &object); err != nil {
+	raw, err := yaml.YAMLToJSON([]byte(document))
+	r := New()
+	if err := cmp.Or(err, r.LearnJSON(raw)); err != nil {
 		t.Fatal(err)
 	}
-	r := New()
-	r.Learn(object)
-	out, err := json.Marshal(r.Object(object), json.Deterministic(true))
+	out, err := r.JSON(raw)
 	if err != nil {
 		t.Fatal(err)
 	}

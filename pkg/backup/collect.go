@@ -70,10 +70,12 @@ type collector struct {
 	sink   sink
 	// everything is set when every Garage object on the server is wanted.
 	everything bool
-	// lenient makes every kind optional.
-	lenient bool
+	// report makes every kind optional, and adds Events.
+	report bool
 	// secrets says how much Secrets matter: a redacted archive only learns from them.
 	secrets need
+	// garageKinds waits for discovery.
+	garageKinds func() ([]kube.Resource, error)
 
 	mu sync.Mutex
 	// kept is what went into the sink; wanted is what kept objects name, and whether they must have it.
@@ -82,10 +84,16 @@ type collector struct {
 	used  map[string]bool
 	kinds map[kube.Resource]int
 	gaps  []string
+	// confined are the refusals to look for a kind in other namespaces, and granted is set when a
+	// grant lets objects there use a cluster.
+	confined []error
+	granted  bool
+	// sawOperator is set once the operator's Pods are listed.
+	sawOperator bool
 }
 
-// collect reads in two waves: first the Garage kinds and workloads, then what they name.
-func (c *collector) collect(ctx context.Context, clusters []*inspect.Cluster, garageKinds []kube.Resource) error {
+// collect reads first the Garage kinds and workloads, then what they name.
+func (c *collector) collect(ctx context.Context, clusters []*inspect.Cluster) error {
 	c.kept, c.wanted, c.kinds = map[objectID]bool{}, map[objectID]bool{}, map[kube.Resource]int{}
 	c.used, c.kinds[inspect.Clusters.Resource] = map[string]bool{}, len(clusters)
 	out := c.sink.open(inspect.Clusters.Resource)
@@ -98,94 +106,122 @@ func (c *collector) collect(ctx context.Context, clusters []*inspect.Cluster, ga
 		return err
 	}
 	home := c.namespaces()
-	err := together(ctx, func(ctx context.Context) error {
-		return c.collectWorkloads(ctx, home)
-	}, func(ctx context.Context) error {
-		return c.collectDependants(ctx, home, garageKinds)
-	}, func(ctx context.Context) error {
-		return c.collectSurroundings(ctx, garageKinds)
+	if err := inTurn(together(c.workloads(home), c.dependants(home), c.surroundings), c.named)(ctx); err != nil {
+		return err
+	}
+	for _, err := range c.confined {
+		// With no grant, no other namespace can use the cluster.
+		if c.granted {
+			err = fmt.Errorf("%w, and a %s lets other namespaces use the cluster", err, grants.Kind)
+		}
+		if err := c.tolerate(ctx, err, need(c.granted)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *collector) workloads(home []string) step {
+	claims := c.lister(inspect.Claims.At("", ""), home, required, func(h *head) bool {
+		keep := c.isWanted(inspect.Claims.Kind, h) || c.belongs(h)
+		if keep {
+			c.wanted[objectID{inspect.Volumes.Kind, api.Ref{Name: h.links().VolumeName}}] = false
+		}
+		return keep
 	})
-	if err != nil {
-		return err
-	}
-	all := c.namespaces()
-	return together(ctx,
-		c.lister(inspect.Secrets.List("").Target(), all, c.secrets, c.isOurSecret),
-		c.lister(inspect.ConfigMaps.List("").Target(), all, required, func(h *head) bool {
-			return h.Metadata.Name != "kube-root-ca.crt" && c.isWanted(inspect.ConfigMaps.Kind, h) || c.belongs(h)
-		}),
-		c.lister(namespaces.At("", ""), nil, optional, func(h *head) bool { _, ok := slices.BinarySearch(all, h.Metadata.Name); return ok }),
-	)
+	return inTurn(c.lister(inspect.Nodes.At("", ""), home, required, c.refersToKept), together(
+		c.lister(inspect.StatefulSets.At("", ""), home, optional, c.belongs),
+		c.lister(inspect.Services.At("", ""), home, optional, c.belongs),
+		inTurn(c.lister(inspect.Pods.List("").Target(), home, required, c.belongs), together(claims, c.operator)),
+	))
 }
 
-func (c *collector) collectWorkloads(ctx context.Context, home []string) error {
-	if err := c.lister(inspect.Nodes.List("").Target(), home, required, c.refersToKept)(ctx); err != nil {
-		return err
-	}
-	return together(ctx,
-		c.lister(inspect.StatefulSets.List("").Target(), home, optional, c.belongs),
-		c.lister(inspect.Services.List("").Target(), home, optional, c.belongs),
-		func(ctx context.Context) error {
-			return inTurn(ctx,
-				c.lister(inspect.Pods.List("").Target(), home, required, c.belongs),
-				c.collectOperator,
-				c.lister(inspect.Claims.List("").Target(), home, required, func(h *head) bool {
-					keep := c.isWanted(inspect.Claims.Kind, h) || c.belongs(h)
-					if keep {
-						c.wanted[objectID{inspect.Volumes.Kind, api.Ref{Name: h.links().VolumeName}}] = false
-					}
-					return keep
-				}),
-				c.lister(inspect.Volumes.List("").Target(), nil, required, func(h *head) bool { return c.isWanted(inspect.Volumes.Kind, h) }),
-			)
-		})
-}
-
-// collectOperator keeps its Lease only with its Pods, since a Lease alone would say that it has none.
-func (c *collector) collectOperator(ctx context.Context) error {
+// operator keeps its Pods only with Garage's, since a file with some Pods would say that it has all.
+func (c *collector) operator(ctx context.Context) error {
 	if !c.has(kube.Pods) {
 		return nil
 	}
-	err := c.list(ctx, inspect.OperatorPods.List("").Target(), nil, func(h *head) bool {
+	err := c.list(ctx, cached(inspect.OperatorPods.Collection), nil, func(h *head) bool {
 		return h.Metadata.Labels[api.LabelName] == api.OperatorName || bytes.Contains(h.Spec, []byte(api.OperatorName))
 	})
-	if err != nil {
-		return c.tolerate(ctx, err, optional)
-	}
-	return c.lister(inspect.OperatorLeases.List("").Target(), nil, optional, nil)(ctx)
+	c.sawOperator = err == nil
+	return c.tolerate(ctx, err, optional)
 }
 
-// collectSurroundings reads what no restore needs, but doctor and upgrade check do.
-func (c *collector) collectSurroundings(ctx context.Context, garageKinds []kube.Resource) error {
-	steps := []func(context.Context) error{
-		c.lister(inspect.Hosts.List("").Target(), nil, optional, nil),
-		c.lister(inspect.StorageClasses.List("").Target(), nil, optional, nil),
-		c.lister(upgrade.Admissions.List("").Target(), nil, optional, func(h *head) bool { return bytes.Contains(h.raw, []byte(api.Group)) }),
+// surroundings are what no restore needs, but doctor and upgrade check do.
+func (c *collector) surroundings(ctx context.Context) error {
+	kinds, err := c.garageKinds()
+	if err != nil {
+		return err
 	}
-	for _, r := range garageKinds {
-		definition := upgrade.CRDs.List("").Target()
+	steps := []step{
+		c.lister(cached(inspect.Hosts.Collection), nil, optional, nil),
+		c.lister(cached(inspect.StorageClasses.Collection), nil, optional, nil),
+		c.lister(cached(upgrade.Admissions.Collection), nil, optional, func(h *head) bool { return bytes.Contains(h.raw, []byte(api.Group)) }),
+	}
+	for _, r := range kinds {
+		definition := cached(upgrade.CRDs.Collection)
 		definition.Fields = "metadata.name=" + r.String()
 		steps = append(steps, c.lister(definition, nil, optional, nil))
 	}
-	return together(ctx, steps...)
+	return together(steps...)(ctx)
 }
 
-// namespacesWith finds where a kind has objects to keep, or returns nil for everywhere. It scans the
-// API server's cache, which on a fleet is several times faster than the exact list that follows.
-func (c *collector) namespacesWith(ctx context.Context, r kube.Resource, home []string) ([]string, error) {
-	if c.everything || r.ClusterScoped {
-		return nil, nil
+// cached lists from the API server's cache, which spares it decoding each object, but may be a moment behind.
+func cached(collection *inspect.Collection) kube.Target {
+	t := collection.List("").Target()
+	t.Cached = true
+	return t
+}
+
+// dependants looks in every namespace, because buckets and keys may live in any.
+func (c *collector) dependants(home []string) step {
+	return func(ctx context.Context) error {
+		kinds, err := c.garageKinds()
+		if err != nil {
+			return err
+		}
+		var steps []step
+		for _, r := range kinds {
+			switch r.Kind {
+			case api.KindCluster, api.KindNode, grants.Kind:
+			case inspect.AdminTokens.Kind:
+				steps = append(steps, c.lister(r.At("", ""), home, required, c.refersToKept))
+			default:
+				steps = append(steps, func(ctx context.Context) error { return c.listAnywhere(ctx, r, home) })
+			}
+		}
+		return together(steps...)(ctx)
 	}
+}
+
+// listAnywhere falls back on the clusters' own namespaces for a user who may not look further.
+func (c *collector) listAnywhere(ctx context.Context, r kube.Resource, home []string) error {
+	if c.everything || r.ClusterScoped {
+		return c.lister(r.At("", ""), nil, required, c.refersToKept)(ctx)
+	}
+	in, err := c.namespacesWith(ctx, r, home)
+	if kube.CauseOf(err) == kube.Forbidden {
+		c.mu.Lock()
+		c.confined = append(c.confined, err)
+		c.mu.Unlock()
+	} else if err != nil {
+		return c.tolerate(ctx, err, required)
+	}
+	return c.lister(r.At("", ""), in, required, c.refersToKept)(ctx)
+}
+
+// namespacesWith adds to home the namespaces where a kind has objects to keep. It scans the API
+// server's cache, which on a fleet is several times faster than the exact list that follows.
+func (c *collector) namespacesWith(ctx context.Context, r kube.Resource, home []string) ([]string, error) {
 	scan, found := r.At("", ""), slices.Clone(home)
-	scan.Cached = true
+	scan.Cached, scan.Fields = true, "metadata.namespace!="+home[0]
 	_, err := c.server.List(ctx, scan, func(raw []byte) error {
 		h := head{raw: raw}
-		if err := json.Unmarshal(raw, &h); err != nil {
-			found = append(found, h.Metadata.Namespace) // the exact list reports it
-		}
+		unreadable := json.Unmarshal(raw, &h) != nil // the exact list reports it
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if c.refersToKept(&h) {
+		if unreadable || c.refersToKept(&h) {
 			found = append(found, h.Metadata.Namespace)
 		}
 		return nil
@@ -194,57 +230,47 @@ func (c *collector) namespacesWith(ctx context.Context, r kube.Resource, home []
 	return slices.Compact(found), err
 }
 
-// collectDependants looks in every namespace, because buckets and keys may live in any.
-func (c *collector) collectDependants(ctx context.Context, home []string, kinds []kube.Resource) error {
-	var steps []func(context.Context) error
-	var confined []error
-	for _, r := range kinds {
-		if r.Kind == api.KindCluster || r.Kind == api.KindNode || r.Kind == grants.Kind {
-			continue
-		}
-		steps = append(steps, func(ctx context.Context) error {
-			if r.Kind == adminTokens.Kind {
-				return c.lister(r.At("", ""), home, required, c.refersToKept)(ctx)
-			}
-			in, err := c.namespacesWith(ctx, r, home)
-			if err == nil {
-				err = c.list(ctx, r.At("", ""), in, c.refersToKept)
-			}
-			if kube.CauseOf(err) != kube.Forbidden || c.everything || r.ClusterScoped {
-				return c.tolerate(ctx, err, required)
-			}
-			c.mu.Lock()
-			confined = append(confined, err)
-			c.mu.Unlock()
-			return c.lister(r.At("", ""), home, required, c.refersToKept)(ctx)
-		})
-	}
-	if err := together(ctx, steps...); err != nil {
+// named reads what the kept objects name or own.
+func (c *collector) named(ctx context.Context) error {
+	kinds, err := c.garageKinds()
+	if err != nil {
 		return err
 	}
-	granted := false
+	used, reached := c.namespaces(), maps.Clone(c.used)
+	for id := range c.wanted {
+		// Operators before v0.7 let a key import from any namespace.
+		if id.Namespace != "" {
+			reached[id.Namespace] = true
+		}
+	}
+	all := slices.Sorted(maps.Keys(reached))
+	steps := []step{
+		c.lister(inspect.Secrets.At("", ""), all, c.secrets, c.isOurSecret),
+		c.lister(inspect.ConfigMaps.At("", ""), used, required, func(h *head) bool {
+			return h.Metadata.Name != "kube-root-ca.crt" && c.isWanted(inspect.ConfigMaps.Kind, h) || c.belongs(h)
+		}),
+		c.lister(inspect.Volumes.At("", ""), nil, required, func(h *head) bool { return c.isWanted(inspect.Volumes.Kind, h) }),
+		c.lister(kube.Namespaces.At("", ""), nil, optional, func(h *head) bool { return reached[h.Metadata.Name] }),
+	}
 	if i := slices.IndexFunc(kinds, func(r kube.Resource) bool { return r.Kind == grants.Kind }); i >= 0 {
-		if err := c.lister(kinds[i].At("", ""), c.namespaces(), required, func(*head) bool { granted = true; return true })(ctx); err != nil {
-			return err
-		}
+		steps = append(steps, c.lister(kinds[i].At("", ""), used, required, func(*head) bool { c.granted = true; return true }))
 	}
-	for _, err := range confined {
-		// With no grant, no other namespace can use the cluster.
-		if granted {
-			err = fmt.Errorf("%w, and a %s lets other namespaces use the cluster", err, grants.Kind)
-		}
-		if err := c.tolerate(ctx, err, need(granted)); err != nil {
-			return err
-		}
+	if c.sawOperator { // a Lease alone would say that the operator has no Pods
+		steps = append(steps, c.lister(cached(inspect.OperatorLeases.Collection), nil, optional, nil))
 	}
-	return nil
+	if c.report {
+		steps = append(steps, c.lister(Events.At("", ""), used, optional, func(h *head) bool {
+			return c.kept[objectID{h.Involved.Kind, api.Ref{Namespace: h.Involved.Namespace, Name: h.Involved.Name}}]
+		}))
+	}
+	return together(steps...)(ctx)
 }
 
-// collectEvents is for reports, and must come last.
-func (c *collector) collectEvents(ctx context.Context) error {
-	return c.lister(Events.At("", ""), c.namespaces(), optional, func(h *head) bool {
-		return c.kept[objectID{h.Involved.Kind, api.Ref{Namespace: h.Involved.Namespace, Name: h.Involved.Name}}]
-	})(ctx)
+// sawEverySecret reports whether all that holds or names a secret of the clusters was read.
+func (c *collector) sawEverySecret() bool {
+	unread := func(r kube.Resource) bool { return !c.has(r) }
+	return (len(c.confined) == 0 || !c.granted && c.has(grants)) && !slices.ContainsFunc([]kube.Resource{
+		inspect.Secrets.Resource, inspect.ConfigMaps.Resource, inspect.Nodes.Resource, inspect.Keys.Resource, kube.Pods}, unread)
 }
 
 // The filters run with the lock held.
@@ -286,7 +312,7 @@ func (c *collector) isOurSecret(h *head) bool {
 	if c.secrets == required && (labels[api.LabelOperatorToken] != "" || labels[api.LabelOperatorMetricsToken] != "") {
 		return false // the operator mints these again
 	}
-	return c.isWanted(inspect.Secrets.Kind, h) || c.belongs(h) || labels[api.LabelManagedBy] == api.Plugin
+	return c.isWanted(inspect.Secrets.Kind, h) || c.belongs(h) || labels[api.LabelManagedBy] == api.Plugin && c.used[h.Metadata.Namespace]
 }
 
 // namespaces are those of the Garage objects kept so far, sorted.

@@ -40,6 +40,17 @@ type Contents struct {
 	Gaps []string `json:"gaps"`
 }
 
+// live holds Garage's whole answers, by store.
+func (contents *Contents) live() map[api.Ref]*inspect.Live {
+	answers := map[api.Ref]*inspect.Live{}
+	for _, c := range contents.Clusters {
+		if live := c.Live; live != nil && live.Health != nil && live.Layout != nil && live.History != nil {
+			answers[api.Ref{Namespace: c.Namespace, Name: c.Name}] = live
+		}
+	}
+	return answers
+}
+
 // ClusterEntry is what the objects alone do not say about a cluster.
 type ClusterEntry struct {
 	Namespace string `json:"namespace"`
@@ -76,7 +87,7 @@ func Open(source io.Reader, unlock archive.Unlock) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{Saved: &inspect.Saved{Live: map[api.Ref]*inspect.Live{}}, Kind: read.Kind}
+	f := &File{Saved: &inspect.Saved{}, Kind: read.Kind}
 	if err := json.Unmarshal(read.Files[contentsFile], &f.Contents); err != nil {
 		return nil, fmt.Errorf("its %s is unreadable: %w", contentsFile, err)
 	}
@@ -92,12 +103,7 @@ func Open(source io.Reader, unlock archive.Unlock) (*File, error) {
 			}
 		}
 	}
-	for _, c := range f.Clusters {
-		if live := c.Live; live != nil && live.Health != nil && live.Layout != nil && live.History != nil {
-			f.Live[api.Ref{Namespace: c.Namespace, Name: c.Name}] = live
-		}
-	}
-	f.Taken = read.TakenAt
+	f.Taken, f.Live = read.TakenAt, f.live()
 	return f, nil
 }
 

@@ -1,7 +1,9 @@
 package backup
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -9,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 
@@ -41,12 +45,83 @@ type logSource struct {
 	keep func(line string) bool
 }
 
-func (t *taking) addDiagnosis(ctx context.Context, saved *inspect.Saved, redactor *redact.Redactor) error {
+// writeRedacted writes a report, or a backup without secrets. Nothing goes out before every secret is learnt.
+func (t *taking) writeRedacted(ctx context.Context) error {
+	held, redactor := &heldSink{objects: map[kube.Resource][][]byte{}}, redact.New()
+	t.sink = held
+	var saved *inspect.Saved
+	var texts map[string]string
+	err := t.read(ctx, together(func(context.Context) error { return held.teach(redactor) }, func(ctx context.Context) (err error) {
+		if saved, err = held.saved(); err != nil {
+			return err
+		}
+		saved.Taken = t.server.Now()
+		s, err := inspect.Read(ctx, saved, inspect.ListAll("", append(inspect.Workloads(), inspect.Secrets.Collection)...)...)
+		if err != nil {
+			return err
+		}
+		for i, c := range t.clusters {
+			t.contents.Clusters[i].RPCFingerprint, _ = fingerprint(s.Cluster(api.RefTo(c))) // verify says when it is unknown
+		}
+		if t.Report != nil && t.sawEverySecret() {
+			texts, err = t.readLogs(ctx, t.logSources(s))
+		}
+		return err
+	}))
+	if err != nil {
+		return err
+	}
+	if t.Report != nil && !t.sawEverySecret() {
+		t.gap(errors.New("logs and Events, because a secret that could not be read cannot be recognised in them"))
+		delete(held.objects, Events)
+		delete(t.kinds, Events)
+	}
+	delete(t.kinds, inspect.Secrets.Resource)
+	t.account()
+	contents, err := json.Marshal(t.contents, jsontext.AllowInvalidUTF8(true))
+	if err := cmp.Or(err, redactor.LearnJSON(contents)); err != nil {
+		return err
+	}
+	if t.Report != nil {
+		saved.Live = t.contents.live()
+		if err := t.addDiagnosis(ctx, saved, texts, redactor); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(held.redactInto(t.out, redactor), t.addRedacted(contentsFile, contents, redactor))
+}
+
+func (t *taking) addRedacted(name string, raw []byte, redactor *redact.Redactor) error {
+	clean, err := redactor.JSON(raw)
+	if err != nil {
+		return err
+	}
+	return t.out.AddJSON(name, clean)
+}
+
+// addDiagnosis writes the logs and doctor's findings.
+func (t *taking) addDiagnosis(ctx context.Context, saved *inspect.Saved, texts map[string]string, redactor *redact.Redactor) error {
+	for _, text := range texts {
+		redactor.LearnText(text)
+	}
+	for name, text := range texts {
+		if err := t.out.Add(name, []byte(redactor.Text(text))); err != nil {
+			return err
+		}
+	}
+	t.summary.Logs = len(texts)
 	s, err := inspect.TakeSurvey(ctx, saved, "")
 	if err != nil {
 		return err
 	}
-	var sources []logSource
+	findings, err := json.Marshal(view.NewDoctor(s, s.Clusters()), jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return err
+	}
+	return t.addRedacted(findingsFile, findings, redactor)
+}
+
+func (t *taking) logSources(s *inspect.Snapshot) (sources []logSource) {
 	for _, c := range s.Clusters() {
 		for _, pod := range c.Pods {
 			sources = append(sources, logsOf(pod, api.GarageContainer)...)
@@ -60,23 +135,7 @@ func (t *taking) addDiagnosis(ctx context.Context, saved *inspect.Saved, redacto
 			sources = append(sources, source)
 		}
 	}
-	if !t.has(inspect.Secrets.Resource) {
-		t.warn("not all Secrets could be read, so the values of the others were found in logs only by their shape and by the words around them")
-	}
-	texts, err := t.readLogs(ctx, sources)
-	if err != nil {
-		return err
-	}
-	for _, text := range texts {
-		redactor.LearnText(text)
-	}
-	for name, text := range texts {
-		if err := t.out.Add(name, []byte(redactor.Text(text))); err != nil {
-			return err
-		}
-	}
-	t.summary.Logs = len(texts)
-	return t.addRedacted(findingsFile, view.NewDoctor(s, s.Clusters()), redactor)
+	return sources
 }
 
 func logsOf(pod *corev1.Pod, container string) []logSource {
@@ -95,7 +154,7 @@ func (t *taking) readLogs(ctx context.Context, sources []logSource) (map[string]
 	}
 	texts := map[string]string{}
 	var wave errgroup.Group
-	wave.SetLimit(8)
+	wave.SetLimit(32)
 	for _, source := range sources {
 		wave.Go(func() error {
 			name := source.Pod + ".log"

@@ -6,8 +6,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/archive"
@@ -24,7 +22,7 @@ type sink interface {
 	open(kube.Resource) list
 }
 
-// list takes objects of one kind. One that is not closed may be dropped.
+// list takes objects of one kind, from several namespaces at once. One that is not closed may be dropped.
 type list interface {
 	add(raw []byte) error
 	count() int
@@ -50,6 +48,7 @@ func (s *archiveSink) open(r kube.Resource) list { return &archiveList{sink: s, 
 type archiveList struct {
 	sink     *archiveSink
 	resource kube.Resource
+	mu       sync.Mutex
 	part     []byte
 	objects  int
 }
@@ -57,6 +56,8 @@ type archiveList struct {
 func (l *archiveList) count() int { return l.objects }
 
 func (l *archiveList) add(raw []byte) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	lead := ",\n"
 	if len(l.part) == 0 {
 		lead = `{"apiVersion":"v1","kind":"List","items":[` + "\n"
@@ -127,11 +128,9 @@ func (s *heldSink) saved() (*inspect.Saved, error) {
 
 func (s *heldSink) teach(redactor *redact.Redactor) error {
 	for _, raw := range s.seen {
-		var object any
-		if err := json.Unmarshal(raw, &object, jsontext.AllowInvalidUTF8(true)); err != nil {
+		if err := redactor.LearnJSON(raw); err != nil {
 			return err
 		}
-		redactor.Learn(object)
 	}
 	return nil
 }
@@ -144,7 +143,7 @@ func (s *heldSink) redactInto(to sink, redactor *redact.Redactor) error {
 		}
 		out := to.open(r)
 		for _, raw := range objects {
-			clean, err := redacted(redactor, jsontext.Value(raw))
+			clean, err := redactor.JSON(raw)
 			if err == nil {
 				err = out.add(clean)
 			}
@@ -157,22 +156,4 @@ func (s *heldSink) redactInto(to sink, redactor *redact.Redactor) error {
 		}
 	}
 	return nil
-}
-
-// redacted returns the JSON of a value with placeholders for its secrets.
-func redacted(redactor *redact.Redactor, value any) (jsontext.Value, error) {
-	tree, err := treeOf(value)
-	if err != nil {
-		return nil, err
-	}
-	return json.Marshal(redactor.Object(tree), json.Deterministic(true))
-}
-
-func treeOf(value any) (tree any, err error) {
-	raw, err := json.Marshal(value, jsontext.AllowInvalidUTF8(true))
-	if err != nil {
-		return nil, err
-	}
-	err = json.Unmarshal(raw, &tree)
-	return tree, err
 }

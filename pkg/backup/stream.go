@@ -14,8 +14,11 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/pkg/kube"
 )
 
+// step is one read, or several.
+type step func(context.Context) error
+
 // lister is a step that lists a target in some namespaces, or in all when there are none.
-func (c *collector) lister(t kube.Target, in []string, need need, keep func(*head) bool) func(context.Context) error {
+func (c *collector) lister(t kube.Target, in []string, need need, keep func(*head) bool) step {
 	return func(ctx context.Context) error {
 		return c.tolerate(ctx, c.list(ctx, t, in, keep), need)
 	}
@@ -25,7 +28,7 @@ func (c *collector) lister(t kube.Target, in []string, need need, keep func(*hea
 func (c *collector) tolerate(ctx context.Context, err error, need need) error {
 	cause := kube.CauseOf(err)
 	refused := cause == kube.Forbidden || cause == kube.NotServed
-	if err == nil || ctx.Err() != nil || !c.lenient && (need == required || !refused) {
+	if err == nil || ctx.Err() != nil || !c.report && (need == required || !refused) {
 		return err
 	}
 	c.gap(err)
@@ -39,27 +42,33 @@ func (c *collector) gap(err error) {
 }
 
 func (c *collector) list(ctx context.Context, t kube.Target, in []string, keep func(*head) bool) error {
-	asked := in
-	if len(in) == 0 || len(in) > fewNamespaces || c.everything && t.Group == api.Group {
+	asked, anywhere := in, len(in) == 0 || c.everything && t.Group == api.Group
+	if anywhere || len(in) > fewNamespaces {
 		asked = []string{""}
 	}
 	out := c.sink.open(t.Resource)
-	var refused error
-	for _, t.Namespace = range asked {
-		_, err := c.server.List(ctx, t, func(raw []byte) error {
-			return c.offer(t.Resource, raw, out, func(h *head) bool {
-				_, near := slices.BinarySearch(in, h.Metadata.Namespace)
-				return (near || len(in) == 0 || c.everything && t.Group == api.Group) && (keep == nil || keep(h))
+	steps, refusals := make([]step, len(asked)), make([]error, len(asked))
+	for i, namespace := range asked {
+		t := t
+		t.Namespace = namespace
+		steps[i] = func(ctx context.Context) error {
+			_, err := c.server.List(ctx, t, func(raw []byte) error {
+				return c.offer(t.Resource, raw, out, func(h *head) bool {
+					_, near := slices.BinarySearch(in, h.Metadata.Namespace)
+					return (near || anywhere) && (keep == nil || keep(h))
+				})
 			})
-		})
-		if kube.CauseOf(err) == kube.Forbidden {
-			refused = cmp.Or(refused, err) // the other namespaces still say what to redact
-		} else if err != nil {
+			if kube.CauseOf(err) == kube.Forbidden {
+				refusals[i], err = err, nil // the other namespaces still say what to redact
+			}
 			return err
 		}
 	}
-	if refused != nil {
-		return refused
+	if err := together(steps...)(ctx); err != nil {
+		return err
+	}
+	if err := cmp.Or(refusals...); err != nil {
+		return err
 	}
 	c.mu.Lock()
 	c.kinds[t.Resource] += out.count()
@@ -96,19 +105,23 @@ func (c *collector) offer(r kube.Resource, raw []byte, out list, keep func(*head
 	return out.add(raw)
 }
 
-func together(ctx context.Context, steps ...func(context.Context) error) error {
-	wave, ctx := errgroup.WithContext(ctx)
-	for _, step := range steps {
-		wave.Go(func() error { return step(ctx) })
+func together(steps ...step) step {
+	return func(ctx context.Context) error {
+		wave, ctx := errgroup.WithContext(ctx)
+		for _, step := range steps {
+			wave.Go(func() error { return step(ctx) })
+		}
+		return wave.Wait()
 	}
-	return wave.Wait()
 }
 
-func inTurn(ctx context.Context, steps ...func(context.Context) error) error {
-	for _, step := range steps {
-		if err := step(ctx); err != nil {
-			return err
+func inTurn(steps ...step) step {
+	return func(ctx context.Context) error {
+		for _, step := range steps {
+			if err := step(ctx); err != nil {
+				return err
+			}
 		}
+		return nil
 	}
-	return nil
 }

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"filippo.io/age"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/archive"
-	"github.com/kubectl-garage/kubectl-garage/internal/redact"
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
@@ -32,6 +32,8 @@ type Options struct {
 	Redacted bool
 	// Report makes a redacted archive of whatever can be read, with findings, Events and logs.
 	Report *ReportOptions
+	// Live adds Garage's own view of each store.
+	Live bool
 	// Plugin is this program's version.
 	Plugin string
 }
@@ -58,7 +60,9 @@ type Summary struct {
 type taking struct {
 	Options
 	*collector
-	out      *archiveSink
+	out *archiveSink
+	// first is the reading that the clusters were chosen from.
+	first    *inspect.Snapshot
 	clusters []*inspect.Cluster
 	contents Contents
 	summary  Summary
@@ -71,7 +75,7 @@ func Take(ctx context.Context, server inspect.Server, options Options) (*Summary
 		kind, title, options.Redacted = archive.Report, "Report", true
 	}
 	t := &taking{Options: options, contents: Contents{Plugin: options.Plugin, Redacted: options.Redacted},
-		collector: &collector{server: server, everything: options.Namespace == "" && options.Name == "", lenient: kind == archive.Report, secrets: need(!options.Redacted)},
+		collector: &collector{server: server, everything: options.Namespace == "" && options.Name == "", report: kind == archive.Report, secrets: need(!options.Redacted)},
 		summary: Summary{Header: render.Kind(title), File: options.Path, Redacted: options.Redacted,
 			Objects: map[string]int{}, Warnings: []string{}, report: kind == archive.Report}}
 	if options.Path == "" || options.Path == "-" {
@@ -80,8 +84,7 @@ func Take(ctx context.Context, server inspect.Server, options Options) (*Summary
 	if err := archive.CheckFree(options.Path); err != nil {
 		return nil, err
 	}
-	garageKinds, err := t.choose(ctx)
-	if err != nil {
+	if err := t.choose(ctx); err != nil {
 		return nil, err
 	}
 	if options.AskRecipient != nil {
@@ -102,99 +105,48 @@ func Take(ctx context.Context, server inspect.Server, options Options) (*Summary
 	if options.Redacted {
 		write = t.writeRedacted
 	}
-	if err := cmp.Or(write(ctx, garageKinds), ctx.Err()); err != nil {
+	if err := cmp.Or(write(ctx), ctx.Err()); err != nil {
 		return nil, fmt.Errorf("no %s was written: %w", kind, err)
 	}
 	t.summary.Bytes, err = writer.Commit()
 	return &t.summary, err
 }
 
-// choose picks the clusters and finds the kinds of the operator's group.
-func (t *taking) choose(ctx context.Context) (kinds []kube.Resource, err error) {
-	discovered := make(chan error, 1)
-	go func() {
-		var err error
-		kinds, err = discover(ctx, t.server)
-		discovered <- err
-	}()
-	s, err := inspect.Read(ctx, t.server, inspect.Clusters.List(t.Namespace))
-	if err := cmp.Or(err, <-discovered); err != nil {
-		return nil, err
+// choose picks the clusters. Discovery starts with it, as do the reads that lead to Garage.
+func (t *taking) choose(ctx context.Context) (err error) {
+	t.garageKinds = sync.OnceValues(func() ([]kube.Resource, error) { return discover(ctx, t.server) })
+	go t.garageKinds() //nolint:errcheck // the result is taken later
+	queries := []inspect.Query{inspect.Clusters.List(t.Namespace)}
+	if t.Live && t.Namespace != "" {
+		queries = append(queries, memberQueries(t.Namespace)...)
 	}
-	if t.clusters, err = pick(s, t.Namespace, t.Name); err != nil {
-		return nil, err
-	}
-	if !t.Every && len(withStores(s, t.clusters[0])) < len(t.clusters) {
-		_, err = s.Select(t.Namespace, "")
-	}
-	return kinds, err
-}
-
-func (t *taking) writePlain(ctx context.Context, garageKinds []kube.Resource) error {
-	t.sink = t.out
-	if err := t.read(ctx, garageKinds); err != nil {
+	if t.first, err = inspect.Read(ctx, t.server, queries...); err != nil {
 		return err
 	}
-	if err := t.checkSecrets(); err != nil {
+	if t.clusters, err = pick(t.first, t.Namespace, t.Name); err != nil {
+		return err
+	}
+	if !t.Every && len(withStores(t.first, t.clusters[0])) < len(t.clusters) {
+		_, err = t.first.Select(t.Namespace, "")
+	}
+	return err
+}
+
+func memberQueries(namespace string) []inspect.Query {
+	return inspect.ListAll(namespace, inspect.Nodes.Collection, inspect.Pods.Collection)
+}
+
+func (t *taking) writePlain(ctx context.Context) error {
+	t.sink = t.out
+	if err := t.read(ctx, func(context.Context) error { return t.checkSecrets() }); err != nil {
 		return err
 	}
 	t.account()
 	return t.out.AddJSON(contentsFile, t.contents)
 }
 
-func (t *taking) writeRedacted(ctx context.Context, garageKinds []kube.Resource) error {
-	held, redactor := &heldSink{objects: map[kube.Resource][][]byte{}}, redact.New()
-	t.sink = held
-	if err := t.read(ctx, garageKinds); err != nil {
-		return err
-	}
-	if t.Report != nil {
-		if err := t.collectEvents(ctx); err != nil {
-			return err
-		}
-	}
-	saved, err := held.saved()
-	if err != nil {
-		return err
-	}
-	saved.Taken, saved.Live = t.server.Now(), map[api.Ref]*inspect.Live{}
-	for _, entry := range t.contents.Clusters {
-		if entry.Live != nil {
-			saved.Live[api.Ref{Namespace: entry.Namespace, Name: entry.Name}] = entry.Live
-		}
-	}
-	s, err := inspect.Read(ctx, saved, inspect.ListAll("", savedCollections()...)...)
-	if err != nil {
-		return err
-	}
-	for i, c := range t.clusters {
-		t.contents.Clusters[i].RPCFingerprint, _ = fingerprint(s.Cluster(api.RefTo(c))) // verify says when it is unknown
-	}
-	contents, err := treeOf(t.contents)
-	if err := cmp.Or(err, held.teach(redactor)); err != nil {
-		return err
-	}
-	redactor.Learn(contents)
-	if t.Report != nil {
-		if err := t.addDiagnosis(ctx, saved, redactor); err != nil {
-			return err
-		}
-	}
-	delete(t.kinds, inspect.Secrets.Resource)
-	t.account()
-	return cmp.Or(held.redactInto(t.out, redactor), t.addRedacted(contentsFile, t.contents, redactor))
-}
-
-func (t *taking) addRedacted(name string, value any, redactor *redact.Redactor) error {
-	clean, err := redacted(redactor, value)
-	if err != nil {
-		return err
-	}
-	return t.out.AddJSON(name, clean)
-}
-
-// read collects the objects and, meanwhile, asks Garage for what only it knows.
-func (t *taking) read(ctx context.Context, garageKinds []kube.Resource) error {
+// read collects the objects and then takes a further step, while Garage is asked for what only it knows.
+func (t *taking) read(ctx context.Context, then step) error {
 	t.contents.Clusters = make([]ClusterEntry, len(t.clusters))
 	for i, c := range t.clusters {
 		t.contents.Clusters[i] = ClusterEntry{Namespace: c.Namespace, Name: c.Name}
@@ -207,31 +159,33 @@ func (t *taking) read(ctx context.Context, garageKinds []kube.Resource) error {
 			}
 		}
 	}
-	return together(ctx, func(ctx context.Context) error { return t.collect(ctx, t.clusters, garageKinds) }, t.askGarage)
+	return together(t.askGarage, inTurn(func(ctx context.Context) error { return t.collect(ctx, t.clusters) }, then))(ctx)
 }
 
 // askGarage asks every store, but of a fleet only those with members whose ID no GarageNode records:
 // edge gateways, and storage that an old operator runs as one StatefulSet.
 func (t *taking) askGarage(ctx context.Context) error {
-	var queries []inspect.Query
-	var asked []*inspect.Cluster
-	for _, c := range t.clusters {
-		unrecorded := c.Shape() == api.ShapeEdge || c.Spec.Storage != nil && c.Status.Conditions.Get(api.StorageRolloutReady).Type == ""
-		if unrecorded || len(t.clusters) <= fewNamespaces {
-			asked = append(asked, c)
-			queries = append(queries, inspect.ListAll(c.Namespace, inspect.Clusters.Collection, inspect.Nodes.Collection, inspect.Pods.Collection)...)
-		}
+	if !t.Live {
+		t.gap(errors.New("Garage's own view, because of --live=false")) //nolint:staticcheck // a name
+		return nil
 	}
-	s, err := inspect.Read(ctx, t.server, queries...)
-	if err != nil {
+	stores := inspect.Stores(slices.DeleteFunc(slices.Clone(t.clusters), func(c *inspect.Cluster) bool {
+		unrecorded := c.Shape() == api.ShapeEdge || c.Spec.Storage != nil && c.Status.Conditions.Get(api.StorageRolloutReady).Type == ""
+		return !unrecorded && len(t.clusters) > fewNamespaces
+	}))
+	var queries []inspect.Query
+	for _, c := range stores {
+		queries = append(queries, memberQueries(c.Namespace)...)
+	}
+	if err := t.server.Extend(ctx, t.first, queries...); err != nil {
 		return err
 	}
-	for i, c := range asked {
-		asked[i] = s.Cluster(api.RefTo(c))
+	for i, c := range stores {
+		stores[i] = t.first.Cluster(api.RefTo(c)) // now with its members
 	}
-	t.server.AskGarage(ctx, slices.DeleteFunc(asked, func(c *inspect.Cluster) bool { return c == nil }), inspect.LiveOptions{})
+	t.server.AskGarage(ctx, stores, inspect.LiveOptions{})
 	for i, c := range t.clusters {
-		if live := s.Live[api.RefTo(c)]; live != nil && live.Err == nil {
+		if live := t.first.Live[api.RefTo(c)]; live != nil && live.Err == nil {
 			t.contents.Clusters[i].Live = live
 		} else if live != nil {
 			t.gap(fmt.Errorf("Garage's own view of %s: %w", api.RefTo(c), live.Err)) //nolint:staticcheck // a name

@@ -14,9 +14,9 @@ import (
 // archiving is the flags that backup and report share.
 type archiving struct {
 	*app
-	to     string
-	all    bool
-	output output
+	to        string
+	all, live bool
+	output    output
 }
 
 func (a *app) addArchiving(cmd *cobra.Command) *archiving {
@@ -24,6 +24,7 @@ func (a *app) addArchiving(cmd *cobra.Command) *archiving {
 	cmd.Args, cmd.ValidArgsFunction = cobra.MaximumNArgs(1), a.completeNames(inspect.Clusters.Collection)
 	cmd.Flags().StringVar(&w.to, "to", "", "the `FILE` to write, which must not exist")
 	cmd.Flags().BoolVarP(&w.all, "all-namespaces", "A", false, "take the clusters of every namespace")
+	cmd.Flags().BoolVar(&w.live, "live", true, "ask Garage's Admin API, through a port-forward")
 	_ = cmd.MarkFlagRequired("to")
 	return w
 }
@@ -35,7 +36,7 @@ func (w *archiving) run(ctx context.Context, name string, options backup.Options
 	if err != nil {
 		return err
 	}
-	if options.Name, options.Every = name, w.all && name == ""; !w.all {
+	if options.Name, options.Every, options.Live = name, w.all && name == "", w.live; !w.all {
 		options.Namespace = w.namespace()
 	}
 	summary, err := take(ctx, server, options)
@@ -79,8 +80,8 @@ func (a *app) reportCommand() *cobra.Command {
 		Long: `Writes an archive like a backup's, with findings, Events, and the logs of Garage
 and the operator. Secrets are left out, and every copy of a secret value is
 replaced: in variables, annotations, configuration and logs. With fewer rights
-it collects what it may and lists the rest. Any reading command opens it with
---from.`,
+it collects what it may and lists the rest; unless it may read the Secrets, it
+leaves out logs and Events. Any reading command opens it with --from.`,
 		Example: "  kubectl garage report -n storage --to report.tar.gz\n  kubectl garage status --from report.tar.gz",
 	}
 	w := a.addArchiving(cmd)
@@ -109,7 +110,7 @@ func (c *changing) backupFirst(server inspect.Server) (*procedure.Backup, error)
 	}
 	options, err := c.seal.options(path)
 	return &procedure.Backup{Path: path, Take: func(ctx context.Context, namespace string) error {
-		options.Namespace, options.Every = namespace, true
+		options.Namespace, options.Every, options.Live = namespace, true, true
 		summary, err := c.seal.take(ctx, server, options)
 		if err == nil {
 			summary.Text(c.printer(c.ErrOut))

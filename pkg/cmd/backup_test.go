@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -148,7 +149,8 @@ func TestReportHoldsNoPlantedSecret(t *testing.T) {
 	t.Parallel()
 	st := testenv.Load(t, "healthy")
 	planted := []string{"plantedinenv", "plantedinapplied", "plantedinimport", "plantedinpayload", "plantedintoml", "plantedinlogline",
-		secretText(st, "garage-rpc-secret", "rpc-secret"), secretText(st, "photos-app", "secret-access-key")}
+		secretText(st, "garage-rpc-secret", "rpc-secret"), secretText(st, "photos-app", "secret-access-key"), "plantedinsecret"}
+	st.Patch("Secret", "garage-admin-token", `stringData: {admin-token: plantedinsecret}`)
 	st.Patch("GarageCluster", "garage", `{spec: {storage: {env: [{name: ANYTHING, value: plantedinenv}]}}, metadata: {annotations: {
   `+api.AnnotationLastApplied+`: '{"spec":{"storage":{"env":[{"name":"OLD","value":"plantedinapplied"}]}}}',
   garage.rajsingh.info/v1beta2-gateway-tier: '{"env":[{"name":"GARAGE_RPC_SECRET","value":"plantedinpayload"}]}'}}}`)
@@ -159,7 +161,7 @@ func TestReportHoldsNoPlantedSecret(t *testing.T) {
 		log += fmt.Sprintf("ERROR saw %s and %s\n", secret, base64.StdEncoding.EncodeToString([]byte(secret)))
 	}
 	st.PatchStatus("GarageBucket", "photos", `status: {phase: Failed, conditions: [`+condition("Ready", "False", "ReconcileFailed", "cannot use plantedinenv")+`]}`)
-	st.Create(`{apiVersion: v1, kind: Event, metadata: {name: e}, message: "bad value ` + planted[6] + `", involvedObject: {kind: Pod, name: garage-storage-0-0, namespace: ` + st.Name + `}}`)
+	st.Create(`{apiVersion: v1, kind: Event, metadata: {name: e}, message: "bad value ` + planted[6] + ` or plantedinsecret", involvedObject: {kind: Pod, name: garage-storage-0-0, namespace: ` + st.Name + `}}`)
 
 	for name, mayReadSecrets := range map[string]bool{"with Secrets": true, "without": false} {
 		kubeconfig := proxy(t, st, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
@@ -173,8 +175,13 @@ func TestReportHoldsNoPlantedSecret(t *testing.T) {
 			}
 		})
 		path := newPath(t)
-		if r := run(t, kubeconfig, "report", "--to", path).exits(0, "1 Event").lacks(planted...); !mayReadSecrets {
-			r.exits(0, "Not collected: forbidden: you may not list secrets")
+		r, kept := run(t, kubeconfig, "report", "--to", path).lacks(planted...), []string{`"bucket-failed"`, "own-config",
+			textAt(st.Get("GarageNode", "garage-storage-0"), "status.nodeId")}
+		if mayReadSecrets {
+			r.exits(0, "1 Event").lacks("logs and Events")
+			kept = append(kept, "garage-storage-1-0.log", "INFO started with admin_token=REDACTED-")
+		} else {
+			r.exits(0, "Not collected: forbidden: you may not list secrets", "Not collected: logs and Events")
 		}
 		content := unpacked(t, path)
 		for _, secret := range planted {
@@ -182,8 +189,7 @@ func TestReportHoldsNoPlantedSecret(t *testing.T) {
 				t.Errorf("%s: the report holds %s", name, secret)
 			}
 		}
-		for _, kept := range []string{"garage-storage-1-0.log", "INFO started with admin_token=REDACTED-", `"bucket-failed"`, "own-config",
-			textAt(st.Get("GarageNode", "garage-storage-0"), "status.nodeId")} {
+		for _, kept := range kept {
 			if !strings.Contains(content, kept) {
 				t.Errorf("%s: the report lacks %s", name, kept)
 			}
@@ -199,10 +205,9 @@ func TestReportLearnsFromTheSecretsItMayRead(t *testing.T) {
 	st, apps := testenv.Load(t, "healthy"), testenv.NewNamespace(t)
 	apps.Create(`{apiVersion: garage.rajsingh.info/v1beta1, kind: GarageBucket, metadata: {name: far}, spec: {clusterRef: {name: garage, namespace: ` + st.Name + `}}}`)
 	st.Patch("Secret", "garage-admin-token", `stringData: {admin-token: plantedinsecret}`)
+	st.PatchStatus("GarageBucket", "photos", `status: {conditions: [`+condition("Ready", "False", "ReconcileFailed", "it saw plantedinsecret")+`]}`)
 	kubeconfig := proxy(t, st, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		switch {
-		case strings.HasSuffix(r.URL.Path, "/log"):
-			_, _ = io.WriteString(w, "ERROR saw plantedinsecret\n")
 		case strings.HasSuffix(r.URL.Path, apps.Name+"/secrets"):
 			fail(w, http.StatusForbidden, "no")
 		default:
@@ -210,9 +215,31 @@ func TestReportLearnsFromTheSecretsItMayRead(t *testing.T) {
 		}
 	})
 	path := newPath(t)
-	run(t, kubeconfig, "report", "--to", path).exits(0, "may not list secrets")
-	if content := unpacked(t, path); strings.Contains(content, "plantedinsecret") || !strings.Contains(content, "ERROR saw REDACTED-") {
+	run(t, kubeconfig, "report", "--to", path).exits(0, "may not list secrets", "Not collected: logs and Events")
+	if content := unpacked(t, path); strings.Contains(content, "plantedinsecret") || !strings.Contains(content, "it saw REDACTED-") {
 		t.Error("the token was not replaced")
+	}
+}
+
+func TestArchivesCanLeaveGarageAlone(t *testing.T) {
+	t.Parallel()
+	st := testenv.Load(t, "healthy")
+	var forwards atomic.Int32
+	kubeconfig := proxy(t, st, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if !strings.HasSuffix(r.URL.Path, "/portforward") {
+			server.ServeHTTP(w, r)
+			return
+		}
+		forwards.Add(1)
+		fail(w, http.StatusForbidden, "no")
+	})
+	for _, command := range [][]string{{"backup", "--plaintext"}, {"report"}} {
+		run(t, kubeconfig, append(command, "--to", newPath(t), "--live=false")...).exits(0, "Not collected: Garage's own view, because of --live=false")
+		skipping := forwards.Load()
+		run(t, kubeconfig, append(command, "--to", newPath(t))...).exits(0, "Not collected: Garage's own view of")
+		if asking := forwards.Swap(0); skipping > 0 || asking == 0 {
+			t.Errorf("%s: %d port-forwards with --live=false, %d by default", command[0], skipping, asking)
+		}
 	}
 }
 
