@@ -14,7 +14,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
-	"sigs.k8s.io/yaml"
 )
 
 // MaxBytes is the most that a file may hold once unpacked.
@@ -68,7 +67,7 @@ func Documents(text []byte, each func(document []byte) error) error {
 			return nil
 		}
 		if err == nil {
-			document, err = yaml.YAMLToJSON(document)
+			document, err = toJSON(document, pieceBytes)
 		}
 		if err == nil && string(document) != "null" {
 			err = each(document)
@@ -85,8 +84,8 @@ func jsonDocuments(text []byte, each func([]byte) error) error {
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		if err == nil {
-			err = each(bytes.Clone(document))
+		if end := int(decoder.InputOffset()); err == nil {
+			err = each(text[end-len(document) : end : end])
 		}
 		if err != nil {
 			return err
