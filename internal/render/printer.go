@@ -20,8 +20,8 @@ type Printer struct {
 	Wide bool
 	// Width is where prose wraps; zero, as in a pipe, keeps each message on one line.
 	Width int
-	// Aim is the flags with which the user chose the cluster, for the commands in remedies.
-	Aim []string
+	// Aim is added to the commands in lines and items.
+	Aim Aim
 }
 
 // Styled is text with a colour. The colour never carries meaning alone.
@@ -49,6 +49,9 @@ func Faint(text string) Styled { return Styled{text, color.Faint} }
 func (p *Printer) Line(format string, args ...any) {
 	safe := make([]any, len(args))
 	for i, arg := range args {
+		if text, ok := arg.(string); ok {
+			arg = p.Aim.Text(text)
+		}
 		safe[i] = p.escape(arg)
 	}
 	_, _ = fmt.Fprintf(p.Out, format+"\n", safe...)
@@ -61,15 +64,15 @@ func (p *Printer) Blank() { p.Line("") }
 // Remedies are never wrapped, so that a command can be copied.
 func (p *Printer) Item(mark Styled, message string, remedies ...string) {
 	indent := strings.Repeat(" ", len([]rune(mark.text)))
-	for i, line := range wrap(Escape(message), p.Width-len(indent)-1) {
+	for i, line := range wrap(Escape(p.Aim.Text(message)), p.Width-len(indent)-1) {
 		if i > 0 {
 			mark = Styled{text: indent}
 		}
-		p.Line("%s %s", mark, line)
+		p.Line("%s %s", mark, Styled{text: line})
 	}
 	for _, remedy := range remedies {
 		if remedy != "" {
-			p.Line("%s → %s", indent, Aimed(remedy, p.Aim...))
+			p.Line("%s → %s", indent, remedy)
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/dustin/go-humanize"
 	"k8s.io/apimachinery/pkg/util/duration"
 )
@@ -49,31 +48,4 @@ func Names(names []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 	}
 	return strings.Join(names, ", ")
-}
-
-// Command quotes a command line so that pasting it is safe.
-func Command(words ...string) string { return shellescape.QuoteCommand(words) }
-
-// Kubectl is a kubectl command in a namespace.
-func Kubectl(namespace string, words ...string) string {
-	return Command(append(append([]string{"kubectl"}, words...), "-n", namespace)...)
-}
-
-// Plugin is one of our own commands in a namespace.
-func Plugin(namespace string, words ...string) string {
-	return Kubectl(namespace, append([]string{"garage"}, words...)...)
-}
-
-// Aimed adds flags such as --context to the kubectl commands in a remedy. Pasted without them,
-// it would act on whichever cluster is current.
-func Aimed(remedy string, flags ...string) string {
-	switch {
-	case len(flags) == 0 || strings.Contains(remedy, " "+flags[0]):
-		return remedy
-	case strings.Contains(remedy, " -n "):
-		return strings.ReplaceAll(remedy, " -n ", " "+Command(flags...)+" -n ")
-	case strings.HasPrefix(remedy, "kubectl "):
-		return remedy + " " + Command(flags...)
-	}
-	return remedy
 }

@@ -31,6 +31,7 @@ type app struct {
 	version string
 	args    []string
 	config  *genericclioptions.ConfigFlags
+	global  *pflag.FlagSet
 	color   *choice
 	// identities are the files of --identity.
 	identities []string
@@ -38,7 +39,7 @@ type app struct {
 }
 
 func newApp(root *cobra.Command, version string, args []string, streams genericiooptions.IOStreams) *app {
-	a := &app{IOStreams: streams, version: version, args: args}
+	a := &app{IOStreams: streams, version: version, args: args, global: root.PersistentFlags()}
 	a.use(genericclioptions.NewConfigFlags(true))
 	a.config.AddFlags(root.PersistentFlags())
 	a.color = addChoice(root, root.PersistentFlags(), "color", "", "when to use colour", "auto", "always", "never")
@@ -80,10 +81,7 @@ func (a *app) namespace() string {
 }
 
 func (a *app) printer(out io.Writer) *render.Printer {
-	p := &render.Printer{Out: out, Color: a.color.value == "always" || (a.color.value == "auto" && printers.AllowsColorOutput(out))}
-	if *a.config.Context != "" {
-		p.Aim = []string{"--context", *a.config.Context}
-	}
+	p := &render.Printer{Out: out, Aim: aimOf(a.global), Color: a.color.value == "always" || (a.color.value == "auto" && printers.AllowsColorOutput(out))}
 	if file, ok := out.(*os.File); ok && os.Getenv("TERM") != "dumb" {
 		p.Width, _, _ = term.GetSize(int(file.Fd())) // zero unless it is a terminal
 	}

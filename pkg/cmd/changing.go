@@ -85,7 +85,7 @@ func (c *changing) resumeCommand() string {
 				i++
 			}
 		default:
-			words = append(words, c.args[i])
+			words = append(words, strings.Replace(c.args[i], *c.config.APIServer, withoutLogin(*c.config.APIServer), 1))
 		}
 	}
 	if *c.config.Namespace == "" && !c.anyNamespace {

@@ -55,7 +55,7 @@ func start(t *testing.T, kubeconfig, stdin string, args ...string) *running {
 	ctx, cancel := context.WithCancel(t.Context())
 	r := &running{interrupt: cancel, done: make(chan result, 1)}
 	if kubeconfig == "" {
-		kubeconfig = emptyFile(t)
+		kubeconfig = os.DevNull
 	}
 	full := append([]string{"--kubeconfig", kubeconfig}, args...)
 	if len(args) > 0 && args[0] == "__complete" {

@@ -171,5 +171,5 @@ func TestStatusOfSites(t *testing.T) {
 	armCluster(oslo, api.AnnotationRPCFingerprint, strings.Repeat("0", 64))
 	oslo.PatchStatus(api.KindCluster, "garage", `status: {layoutHistory: {currentVersion: 99}}`)
 	oslo.Delete("Pod", "garage-storage-1-0")
-	run(t, kubeconfig, "status", "--contexts", "paris,oslo").exits(1, "[sites-rpc-differs]", "[sites-layout-differs]", "oslo: garage-storage-1 is down", "--context oslo -n "+oslo.Name)
+	run(t, kubeconfig, "status", "--contexts", "paris,oslo").exits(1, "[sites-rpc-differs]", "[sites-layout-differs]", "oslo: garage-storage-1 is down", "-n "+oslo.Name+" --kubeconfig "+kubeconfig+" --context oslo")
 }

@@ -146,7 +146,7 @@ func (l *logsCommand) emitter(out *bufio.Writer, sources []logs.Source) func(log
 		}
 	}
 	p, width := l.printer(l.Out), 0
-	p.Out = out
+	p.Out, p.Aim = out, nil // a log is passed on as it is
 	for _, source := range sources {
 		width = max(width, len(source.Name))
 	}

@@ -2,7 +2,9 @@ package cmd
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -30,14 +32,20 @@ func (o output) print(result render.Result) error {
 
 // write formats a result as standard output wants it.
 func (o output) write(to io.Writer, result render.Result) error {
-	switch o.value {
-	case "json":
-		return render.JSON(to, result)
-	case "yaml":
-		return render.YAML(to, result)
-	}
 	p := o.app.printer(o.app.Out)
-	p.Out, p.Wide = to, o.value == "wide"
-	result.Text(p)
-	return nil
+	if !o.structured() {
+		p.Out, p.Wide = to, o.value == "wide"
+		result.Text(p)
+		return nil
+	}
+	var text bytes.Buffer
+	if err := render.JSON(&text, result); err != nil {
+		return err
+	}
+	aimed := p.Aim.JSON(text.Bytes())
+	if o.value == "yaml" {
+		return render.YAML(to, json.RawMessage(aimed))
+	}
+	_, err := to.Write(aimed)
+	return err
 }

@@ -15,10 +15,11 @@ import (
 
 // Run executes one command line and returns its exit code.
 func Run(ctx context.Context, version string, args []string, streams genericiooptions.IOStreams) int {
-	err := New(version, args, streams).ExecuteContext(ctx)
+	root := New(version, args, streams)
+	err := root.ExecuteContext(ctx)
 	code, unprinted := exit.Of(err)
 	if unprinted {
-		p := &render.Printer{Out: streams.ErrOut}
+		p := &render.Printer{Out: streams.ErrOut, Aim: aimOf(root.PersistentFlags())}
 		prefix := "error: "
 		for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
 			p.Line("%s%s", prefix, line)

@@ -72,7 +72,7 @@ func NewSites(sites []Site) *Sites {
 			result.add(site.Context, check.Finding{ID: "site-unreadable", Severity: check.Warning, Message: site.Error, Remedy: render.Command("kubectl", "garage", "status", "--context", site.Context)})
 		}
 		for _, finding := range site.findings {
-			finding.Remedy = render.Aimed(finding.Remedy, "--context", site.Context)
+			finding.Remedy = render.Aim{render.Command("--context", site.Context)}.Text(finding.Remedy)
 			result.add(site.Context, finding)
 		}
 	}

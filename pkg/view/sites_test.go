@@ -8,7 +8,7 @@ import (
 
 func TestASitesCommandsNameItsContext(t *testing.T) {
 	for remedy, want := range map[string]string{
-		"kubectl garage logs -n storage": "kubectl garage logs --context oslo -n storage",
+		"kubectl garage logs -n storage": "kubectl garage logs -n storage --context oslo",
 		"kubectl garage upgrade check":   "kubectl garage upgrade check --context oslo",
 		"grow its volume":                "grow its volume",
 	} {
