@@ -5,6 +5,8 @@ import (
 	"maps"
 	"net/netip"
 	"strings"
+
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 )
 
 // obstacle says why no patch can give a setting the legacy value, or is empty if one can.
@@ -66,23 +68,15 @@ func put(tree map[string]any, path string, value any) map[string]any {
 	return tree
 }
 
-func get(tree map[string]any, path string) any {
-	name, rest, nested := strings.Cut(path, ".")
-	if inner, _ := tree[name].(map[string]any); nested {
-		return get(inner, rest)
-	}
-	return tree[name]
-}
-
 // WithSpec brings a rendered file up to date with a GarageCluster's spec, for when the operator has stopped rendering.
 // A GarageNode's spec after it overrides the fields that it sets. What no field decides stays as it is.
-func (c *Config) WithSpec(cluster, node map[string]any) *Config {
+func (c *Config) WithSpec(cluster, node api.Tree) *Config {
 	values := maps.Clone(c.values)
 	field := func(path string) any {
-		if value := get(node, path); value != nil {
+		if value := node.At(path); value != nil {
 			return value
 		}
-		return get(cluster, path)
+		return cluster.At(path)
 	}
 	for _, s := range settings {
 		if s.manual != "" {

@@ -2,7 +2,10 @@ package migrate
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,8 +24,7 @@ const configMemo procedure.Memo[overrideRecord] = "migrate-config"
 type Config struct {
 	Namespace, Name string
 	Legacy          nodeconfig.Legacy
-	// Drop names the keys whose legacy value the user gives up.
-	Drop []string
+	Drop            nodeconfig.Dropped
 }
 
 // Needs implements procedure.Procedure.
@@ -43,23 +45,19 @@ func (p *Config) Needs() procedure.Needs {
 
 // Next implements procedure.Procedure.
 func (p *Config) Next(s *inspect.Snapshot) procedure.Move {
-	c, err := procedure.Select(s, p.Namespace, p.Name)
-	if err != nil {
-		return procedure.Invalid(err)
-	}
-	record, err := configMemo.Read(c)
-	if err != nil {
-		return procedure.Invalid(err)
-	}
+	return resume(s, p.Namespace, p.Name, configMemo, p.next)
+}
+
+func (p *Config) next(c *inspect.Cluster, record *overrideRecord) procedure.Move {
 	overrides := c.Overrides().Of(inspect.OverrideConfig)
 	_, annotated := c.Annotations[annotate.AcknowledgeLegacyConfigMigration]
 	switch {
 	case len(overrides) == 0 && record == nil && !annotated:
 		return procedure.Done("nothing to migrate: no spec and no Pod of %s overrides %s", c.Name, inspect.EnvConfigFile)
-	case len(overrides.InSpecs()) > 0, len(overrides) > 0 && !acknowledged(c):
-		return record.timing(p.acknowledge(c, overrides, record))
+	case configBlocks(c):
+		return p.acknowledge(c, overrides, record)
 	}
-	return record.timing(finishConfig(c, overrides, record))
+	return finishConfig(c, overrides, record)
 }
 
 func acknowledged(c *inspect.Cluster) bool {
@@ -70,10 +68,7 @@ func acknowledged(c *inspect.Cluster) bool {
 // repeats the comparison.
 func (p *Config) acknowledge(c *inspect.Cluster, overrides inspect.Overrides, record *overrideRecord) procedure.Move {
 	refusal := "the configuration of " + c.Name + " cannot be migrated"
-	found := slices.Concat(editObstacles(c), unreadyPods(c))
-	if other := envOverrides(c.Overrides()); len(other) > 0 {
-		found = append(found, inspect.Obstaclef(c.Command("migrate", "env"), "%s also set credentials or an unsafe envFrom, which block the operator first", render.Names(other.Holders(c))))
-	}
+	found := slices.Concat(editObstacles(c), unreadyPods(c), envFirst(c))
 	if len(found) > 0 {
 		return procedure.Refuse(refusal, found...)
 	}
@@ -114,7 +109,7 @@ func (p *Config) acknowledge(c *inspect.Cluster, overrides inspect.Overrides, re
 
 	switch {
 	case patch != nil:
-		return procedure.Act(plan, configMemo.In(procedure.Patch(inspect.Clusters.Resource, c, "carry the legacy settings over", patch), next))
+		return procedure.Act(plan, configMemo.In(patchCluster(c, "carry the legacy settings over", patch), next))
 	case record == nil:
 		return procedure.Act(plan, configMemo.Save(c, "note the node IDs", next))
 	case len(overrides.InSpecs()) > 0:
@@ -134,8 +129,8 @@ func asksForAcknowledgement(c *inspect.Cluster) bool {
 }
 
 // judge returns the patch that closes the differences, or what stands in the way.
-func (p *Config) judge(c *inspect.Cluster, report *nodeconfig.Report, plan *procedure.Plan) (procedure.Fields, []inspect.Obstacle) {
-	var found []inspect.Obstacle
+func (p *Config) judge(c *inspect.Cluster, report *nodeconfig.Report, plan *procedure.Plan) (procedure.Fields, inspect.Obstacles) {
+	var found inspect.Obstacles
 	var notes []string
 	for _, comparison := range report.Comparisons {
 		for i, d := range slices.Concat(comparison.Differences, comparison.NotComparable) {
@@ -146,21 +141,20 @@ func (p *Config) judge(c *inspect.Cluster, report *nodeconfig.Report, plan *proc
 			if len(report.Comparisons) > 1 {
 				problem += " of " + render.Names(comparison.Nodes)
 			}
-			table, _, _ := strings.Cut(d.Key, ".")
 			switch {
 			case d.Risk == diff.Identity:
-				found = append(found, inspect.Obstaclef(identityRemedy(c, d, i < len(comparison.Differences)),
-					"%s, which endangers the nodes' identity or data%s", problem, strings.TrimSuffix(": "+d.Note, ": ")))
-			case slices.Contains(p.Drop, d.Key) || slices.Contains(p.Drop, table):
+				found.Add(identityRemedy(c, d, i < len(comparison.Differences)),
+					"%s, which endangers the nodes' identity or data%s", problem, strings.TrimSuffix(": "+d.Note, ": "))
+			case p.Drop.Has(d.Key):
 				notes = append(notes, problem+"; the rendered value takes over.")
 			case !d.Patched:
-				found = append(found, inspect.Obstaclef("carry it over by hand, or give it up with "+render.Command("--drop", d.Key), "%s: %s", problem, d.Note))
+				found.Add("carry it over by hand, or give it up with "+render.Command("--drop", d.Key), "%s: %s", problem, d.Note)
 			}
 		}
 	}
 	patch, err := report.Patch()
 	if err != nil && len(found) == 0 {
-		found = append(found, inspect.Obstaclef(c.Command("diff", "config"), "%v; set the fields on each GarageNode, or give the keys up with --drop", err))
+		found.Add(c.Command("diff", "config"), "%v; set the fields on each GarageNode, or give the keys up with --drop", err)
 	}
 	if patch != nil {
 		plan.Step("Carry the legacy settings over: %s", strings.Join(assignments("", patch), ", "))
@@ -196,4 +190,17 @@ func finishConfig(c *inspect.Cluster, inPods inspect.Overrides, record *override
 	}
 	tidy := configMemo.In(procedure.Annotate(inspect.Clusters.Resource, c, "remove the acknowledgement", annotate.AcknowledgeLegacyConfigMigration, nil), nil)
 	return record.conclude(c, c.Name+" runs on the configuration that the operator renders").Then(tidy)
+}
+
+// assignments words a merge patch as "spec.a.b to 1".
+func assignments(prefix string, patch procedure.Fields) (all []string) {
+	for _, name := range slices.Sorted(maps.Keys(patch)) {
+		if inner, ok := patch[name].(procedure.Fields); ok && len(inner) > 0 {
+			all = append(all, assignments(prefix+name+".", inner)...)
+		} else {
+			value, _ := json.Marshal(patch[name]) // it came from JSON's own types
+			all = append(all, fmt.Sprintf("%s%s to %s", prefix, name, value))
+		}
+	}
+	return all
 }

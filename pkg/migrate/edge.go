@@ -2,8 +2,8 @@ package migrate
 
 import (
 	"cmp"
+	"maps"
 	"slices"
-	"time"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
@@ -12,15 +12,15 @@ import (
 
 // retirement records an edge's gateways before their roles are removed.
 type retirement struct {
+	began
 	// IDs is empty when Garage could not be asked; then the store's count of gateway roles has to do.
 	IDs []string `json:"gatewayIds,omitempty"`
 	// Others is how many gateway roles are not the edge's.
-	Others int       `json:"otherGateways"`
-	Since  time.Time `json:"since"`
+	Others int `json:"otherGateways"`
 }
 
 func newRetirement(edge *inspect.Cluster) retirement {
-	r := retirement{Since: edge.Snapshot.Now.UTC()}
+	r := retirement{began: begin(edge)}
 	own := edge.Spec.Gateway.Replicas
 	if live := edge.Live(); live != nil {
 		for _, role := range live.Layout.Roles {
@@ -35,7 +35,7 @@ func newRetirement(edge *inspect.Cluster) retirement {
 	return r
 }
 
-func uidTag(c *inspect.Cluster) string { return "cluster-uid:" + string(c.UID) }
+func uidTag(c *inspect.Cluster) string { return api.TagClusterUID + string(c.UID) }
 
 // gatewayRoles counts the gateways in the store's current layout.
 func gatewayRoles(c *inspect.Cluster) int {
@@ -78,8 +78,8 @@ func (r retirement) result(c *inspect.Cluster) *Gateways {
 func (g *Gateways) Text(p *render.Printer) {
 	p.Blank()
 	table := p.Table("GATEWAY", "NEW ID")
-	for _, id := range compareIDs(g.Nodes, g.Nodes) {
-		table.Row(id.Node, cmp.Or(id.After[:min(len(id.After), 16)], render.Unknown))
+	for _, name := range slices.Sorted(maps.Keys(g.Nodes)) {
+		table.Row(name, cmp.Or(shownID(g.Nodes[name]), render.Unknown))
 	}
 	table.Flush()
 	if len(g.Retired) > 0 {

@@ -20,10 +20,10 @@ import (
 
 // losing lists the credentials that a Pod takes from the overrides that migrate env removes.
 func losing(c *inspect.Cluster, pod *corev1.Pod) (lost []nodeconfig.Credential) {
-	credentials := c.Overrides().Of(inspect.OverrideCredential)
+	credentials := inspect.PodOverrides(pod).Of(inspect.OverrideCredential)
 	for _, cred := range nodeconfig.Credentials {
 		_, variable := cred.FromEnvironment(c, pod)
-		if variable != "" && (!setsVariable(pod, variable) || slices.ContainsFunc(credentials, func(o inspect.Override) bool { return o.Pod == pod && o.Env.Name == variable })) {
+		if variable != "" && (!setsVariable(pod, variable) || slices.ContainsFunc(credentials, func(o inspect.Override) bool { return o.Env.Name == variable })) {
 			lost = append(lost, cred)
 		}
 	}
@@ -38,12 +38,11 @@ func setsVariable(pod *corev1.Pod, name string) bool {
 func fallsBack(c *inspect.Cluster, pod *corev1.Pod, cred nodeconfig.Credential) bool {
 	typed, _ := cred.Typed(c, pod)
 	mounted := inspect.MountedSecret(pod, cred.Volume)
-	path, err := nodeconfig.Path(c, pod)
-	return err == nil && path == inspect.RenderedConfigPath && mounted != nil && typed != nil && *mounted == *typed
+	return nodeconfig.RunsOnRendered(c, pod) && mounted != nil && typed != nil && *mounted == *typed
 }
 
 // proveCredentials says why a Pod's credentials would, or might, change without the overrides.
-func proveCredentials(c *inspect.Cluster) (found []inspect.Obstacle) {
+func proveCredentials(c *inspect.Cluster) (found inspect.Obstacles) {
 	pods := map[inspect.Obstacle][]string{}
 	for _, pod := range nodeconfig.Pods(c) {
 		var obstacles []*inspect.Obstacle

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
@@ -19,10 +18,9 @@ const factorMemo procedure.Memo[factorRecord] = "migrate-replication-factor"
 
 // factorRecord holds the old factor, which the operator's own record leaves out.
 type factorRecord struct {
-	From  int       `json:"from,omitempty"`
-	To    int       `json:"to"`
-	IDs   nodeIDs   `json:"nodeIds"`
-	Since time.Time `json:"since"`
+	baseline
+	From int `json:"from,omitempty"`
+	To   int `json:"to"`
 	// Undone says why the old factor was written back before anything was purged.
 	Undone string `json:"undone,omitempty"`
 	// Again is set from before a failed record is removed until the request has been made anew.
@@ -50,36 +48,29 @@ func (p *ReplicationFactor) Needs() procedure.Needs {
 
 // Next implements procedure.Procedure.
 func (p *ReplicationFactor) Next(s *inspect.Snapshot) procedure.Move {
-	c, memo, err := withMemo(s, p.Namespace, p.Name, factorMemo)
-	if err != nil {
-		return procedure.Invalid(err)
-	}
+	return paced(resume(s, p.Namespace, p.Name, factorMemo, p.next))
+}
+
+func (p *ReplicationFactor) next(c *inspect.Cluster, memo *factorRecord) procedure.Move {
 	record, requested := c.Status.FactorMigration, c.Annotations[annotate.PurgeClusterLayout] != ""
 	layout := layoutFactor(c, memo)
 	failed := record != nil && record.Phase == api.PhaseFailed
-	var move procedure.Move
 	switch {
 	case record.Running() || requested && record == nil:
-		move = p.running(c, memo, layout)
+		return p.running(c, memo, layout)
 	case layout != 0 && layout != c.Factor(), layout == 0 && failed && (record.ToFactor == c.Factor() || record.ToFactor == 0 && memo != nil),
 		record == nil && memo != nil && memo.Again:
-		move = p.recover(c, memo, layout)
+		return p.recover(c, memo, layout)
 	case requested: // clearing the record now would start a purge
-		move = procedure.Wait("waiting for the operator to drop a request that its finished record makes void").With(clearPlan())
+		return procedure.Wait("waiting for the operator to drop a request that its finished record makes void").With(clearPlan())
 	case p.Clear || p.Abort && memo == nil:
-		move = p.clear(c)
+		return p.clear(c)
 	case memo == nil && p.Factor != 0 && p.Factor != c.Factor():
-		move = p.start(c)
+		return p.start(c)
 	case memo == nil && record == nil:
 		return procedure.Done("nothing to do: the replication factor of %s is %d", c.Name, c.Factor())
-	default:
-		move = p.finish(c, memo)
 	}
-	if move.State == procedure.StateWait && memo != nil {
-		move.Since = memo.Since
-	}
-	move.Recheck = askAgain
-	return move
+	return p.finish(c, memo)
 }
 
 // layoutFactor is the factor of the layout on the nodes' disks, or zero when that is unknown.
@@ -119,7 +110,7 @@ func (p *ReplicationFactor) setFactor(c *inspect.Cluster, what string, factor in
 }
 
 func newFactorRecord(c *inspect.Cluster, from, to int) *factorRecord {
-	return &factorRecord{From: from, To: to, IDs: idsOf(c), Since: c.Snapshot.Now.UTC()}
+	return &factorRecord{baseline: newBaseline(c), From: from, To: to}
 }
 
 func clearPlan() *procedure.Plan {
@@ -171,7 +162,7 @@ func (p *ReplicationFactor) running(c *inspect.Cluster, memo *factorRecord, layo
 	}
 	p.followed = true
 	for _, m := range c.Members {
-		if trouble := inspect.TroubleOf(m.Pod, c.Snapshot.Now); trouble.Fault && !inspect.PodReady(m.Pod) && record.Phase == "Verifying" {
+		if trouble := inspect.TroubleOf(m.Pod, c.Snapshot.Now); trouble.Fault && !inspect.PodReady(m.Pod) && record.Phase == api.FactorVerifying {
 			return procedure.Wait("%s: the Pod of %s %s", record.Phase, m.Name, trouble.Text).With(clearPlan())
 		}
 	}
@@ -182,7 +173,7 @@ func (p *ReplicationFactor) running(c *inspect.Cluster, memo *factorRecord, layo
 // would roll the new one out onto the old layout. The write is bound to the phase that was seen.
 func (p *ReplicationFactor) abort(c *inspect.Cluster, record *api.FactorMigration, memo *factorRecord, layout int) procedure.Move {
 	memo = cmp.Or(memo, newFactorRecord(c, cmp.Or(layout, p.Factor), c.Factor()))
-	intact := slices.Contains([]string{"", "Validating", "ScalingDown"}, record.Phase)
+	intact := slices.Contains([]string{"", api.FactorValidating, api.FactorScalingDown}, record.Phase)
 	if intact && memo.From == 0 && c.Status.FactorMigration != nil {
 		return procedure.Invalid(errors.New("the operator does not record the old factor, and Garage is not there to ask; give it with --abort --factor N"))
 	}
@@ -287,10 +278,10 @@ func (p *ReplicationFactor) finish(c *inspect.Cluster, memo *factorRecord) proce
 	case c.Annotations[annotate.PurgeClusterLayoutAbort] != "":
 		return p.clear(c)
 	}
-	identities, forget := compareIDs(memo.IDs, idsOf(c)), factorMemo.Forget(c)
-	switch changed := identities.changes(c); {
-	case len(changed) > 0:
-		return procedure.Fail("not every node kept its identity", changed...).Showing(identities).Then(forget...)
+	identities, forget := memo.compare(c), factorMemo.Forget(c)
+	done := identities.conclude(c, "the replication factor of %s is %d; Garage goes on copying blocks in the background", c.Name, c.Factor())
+	switch {
+	case done.State == procedure.StateFailed:
 	case memo.Undone != "" && p.Factor == memo.To && !p.Abort:
 		return procedure.Fail(fmt.Sprintf("the factor is back at %d, and nothing was lost", c.Factor()),
 			inspect.Obstaclef("", "the change to %d did not happen: %s", memo.To, memo.Undone)).Then(forget...)
@@ -299,5 +290,5 @@ func (p *ReplicationFactor) finish(c *inspect.Cluster, memo *factorRecord) proce
 	case p.Factor != 0 && p.Factor != c.Factor():
 		return procedure.Act(purgePlan(c, p.Factor), forget...)
 	}
-	return procedure.Done("the replication factor of %s is %d; Garage goes on copying blocks in the background", c.Name, c.Factor()).Showing(identities).Then(forget...)
+	return done.Then(forget...)
 }

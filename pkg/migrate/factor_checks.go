@@ -78,16 +78,7 @@ func roomFor(c *inspect.Cluster, factor int, plan *procedure.Plan) (found inspec
 
 // hasOwnConfig reports whether the operator renders a garage.toml for this node alone.
 func hasOwnConfig(n *api.Node) bool {
-	var node struct {
-		Spec map[string]any `json:"spec"`
-	}
-	_ = n.Decode(&node) // it has been read once
-	storage, _ := node.Spec["storage"].(map[string]any)
-	for _, set := range []any{node.Spec["network"], node.Spec["publicEndpoint"], node.Spec["logging"], storage["dataPaths"],
-		storage["metadataFsync"], storage["dataFsync"], storage["metadataSnapshotsDir"], storage["metadataAutoSnapshotInterval"]} {
-		if set != nil {
-			return true
-		}
-	}
-	return false
+	spec := n.SpecTree()
+	return slices.ContainsFunc([]string{"network", "publicEndpoint", "logging", "storage.dataPaths", "storage.metadataFsync", "storage.dataFsync",
+		"storage.metadataSnapshotsDir", "storage.metadataAutoSnapshotInterval"}, func(path string) bool { return spec.At(path) != nil })
 }

@@ -2,8 +2,6 @@ package migrate
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -25,7 +23,7 @@ type gatewayRecord struct {
 	Edge string    `json:"edge"`
 	UID  types.UID `json:"edgeUid"`
 	// Tier is the edge's spec.gateway.
-	Tier json.RawMessage `json:"gateway"`
+	Tier any `json:"gateway"`
 }
 
 // keptManifest names the Secret that keeps the deleted edge. Its spec may hold secrets in variables.
@@ -38,8 +36,7 @@ type Gateway struct {
 	// Name is the storage cluster's, or the edge's.
 	Namespace, Name string
 
-	tried   bool
-	refusal error
+	tier trial
 }
 
 // Needs implements procedure.Procedure.
@@ -102,19 +99,27 @@ func (p *Gateway) Next(s *inspect.Snapshot) procedure.Move {
 		return procedure.Done("nothing to migrate: no edge gateway in this namespace connects to %s", store.Name)
 	case record == nil || edge != nil && !api.Deleting(edge):
 		return p.retire(store, edge, record)
-	case edge == nil && store.Spec.Gateway != nil:
-		return paced(awaitTier(store, record), record.Since)
+	}
+	move := paced(replaceEdge(store, edge, record))
+	move.Since = record.Since
+	return move
+}
+
+// replaceEdge is everything that follows the edge's deletion.
+func replaceEdge(store, edge *inspect.Cluster, record *gatewayRecord) procedure.Move {
+	if edge == nil && store.Spec.Gateway != nil {
+		return awaitTier(store, record)
 	}
 	plan := (&procedure.Plan{}).Step("add the edge's spec.gateway to %s, and wait for the new gateways' roles", store.Name)
 	wait := func(format string, args ...any) procedure.Move {
-		move := paced(procedure.Wait(format, args...).With(plan), record.Since)
+		move := procedure.Wait(format, args...).With(plan)
 		move.CarriesOn = "The edge is deleted, and the new gateways are not added yet."
 		return move
 	}
 	switch {
 	case edge != nil:
 		return wait("waiting for the operator to remove the roles of %s and let it go", edge.Name)
-	case inspect.Services.Get(s, store.Namespace, store.GatewayWorkload()) != nil:
+	case inspect.Services.Get(store.Snapshot, store.Namespace, store.GatewayWorkload()) != nil:
 		return wait("waiting for %s to go", inspect.Services.Object(store.GatewayWorkload()))
 	case record.remain(store) && store.Live() != nil:
 		return procedure.Fail("the edge is gone, and its roles are not", inspect.Obstaclef("remove them with garage layout remove and garage layout apply, then run this again",
@@ -133,20 +138,17 @@ func addTier(store *inspect.Cluster, record *gatewayRecord) procedure.Write {
 
 // retire deletes the edge while its Pods run: stopped ones could not acknowledge the layout without them.
 func (p *Gateway) retire(store, edge *inspect.Cluster, saved *gatewayRecord) procedure.Move {
-	var edgeSpec, storeSpec struct {
-		Spec map[string]json.RawMessage `json:"spec"`
-	}
-	if err := cmp.Or(edge.Malformed(), json.Unmarshal(edge.JSON, &edgeSpec), json.Unmarshal(store.JSON, &storeSpec)); err != nil {
+	if err := edge.Malformed(); err != nil {
 		return procedure.Invalid(err)
 	}
-	record := &gatewayRecord{retirement: newRetirement(edge), Edge: edge.Name, UID: edge.UID, Tier: edgeSpec.Spec["gateway"]}
+	record := &gatewayRecord{retirement: newRetirement(edge), Edge: edge.Name, UID: edge.UID, Tier: edge.SpecTree()[api.TierGateway]}
 	plan := (&procedure.Plan{Confirm: &procedure.Confirmation{Name: edge.Name, Why: "deletes the edge gateway " + edge.Name}}).
 		Step("keep the manifest of %s in %s", edge.Name, inspect.Secrets.Object(record.keptManifest().Name)).
 		OneWay("delete %s, and wait for its roles to leave the layout", edge.Object()).
 		Step("add its spec.gateway to %s, and wait for %s with new identities", store.Name, render.Count(edge.Spec.Gateway.Replicas, "gateway")).
 		Note("The gateways are down in between. Afterwards clients reach them through %s.", inspect.Services.Object(store.GatewayWorkload())).
 		GitEdit(edge, "remove it first, without pruning").GitEdit(store, "add the edge's spec.gateway afterwards")
-	if lost := settingsLost(edgeSpec.Spec, storeSpec.Spec, edge); len(lost) > 0 {
+	if lost := settingsLost(edge, store); len(lost) > 0 {
 		plan.Note("The gateways will have the storage cluster's settings, not the edge's, for %s.", render.Names(lost))
 	}
 	found := slices.Concat(unsettled(edge), dependents(edge), layoutHindrances(store, plan))
@@ -165,11 +167,11 @@ func (p *Gateway) retire(store, edge *inspect.Cluster, saved *gatewayRecord) pro
 	if service := inspect.Services.Get(store.Snapshot, store.Namespace, store.GatewayWorkload()); service != nil && !metav1.IsControlledBy(service, edge) && store.Spec.Gateway == nil {
 		found.Add("", "the gateway tier needs the name of %s, which belongs to something else", inspect.Services.Object(service.Name))
 	}
-	if len(found) == 0 && !p.tried {
-		return procedure.Try(addTier(store, record), func(refusal error) { p.tried, p.refusal = true, refusal })
+	if len(found) == 0 && !p.tier.tried {
+		return p.tier.try(addTier(store, record))
 	}
-	if p.refusal != nil && !errors.Is(p.refusal, procedure.ErrNotTried) {
-		found.Add("", "admission would refuse the gateway tier once the edge is gone: %v", p.refusal)
+	if p.tier.refused() {
+		found.Add("", "admission would refuse the gateway tier once the edge is gone: %v", p.tier.refusal)
 	}
 	if len(found) > 0 {
 		return procedure.Refuse("the edge gateway cannot be moved into "+store.Name, found...)
@@ -180,22 +182,18 @@ func (p *Gateway) retire(store, edge *inspect.Cluster, saved *gatewayRecord) pro
 		return procedure.Invalid(err)
 	case kept == nil:
 		return procedure.Act(plan, createSecret(store, record.keptManifest(), edge.JSON, "keep the edge's manifest", nil))
-	case saved == nil || !sameJSON(saved.Tier, record.Tier) || !slices.Equal(saved.IDs, record.IDs):
+	case saved == nil || !reflect.DeepEqual(saved.Tier, record.Tier) || !slices.Equal(saved.IDs, record.IDs):
 		return procedure.Act(plan, gatewayMemo.Save(store, "record the edge's gateways", record))
 	}
 	return procedure.Act(plan, procedure.Delete(inspect.Clusters.Resource, edge, "delete it while its Pods run"))
 }
 
-func sameJSON(a, b json.RawMessage) bool {
-	var first, second any
-	return json.Unmarshal(a, &first) == nil && json.Unmarshal(b, &second) == nil && reflect.DeepEqual(first, second)
-}
-
 // settingsLost names the edge's own settings outside its gateway tier.
-func settingsLost(edgeSpec, storeSpec map[string]json.RawMessage, edge *inspect.Cluster) (lost []string) {
+func settingsLost(edge, store *inspect.Cluster) (lost []string) {
+	edgeSpec, storeSpec := edge.SpecTree(), store.SpecTree()
 	for _, field := range slices.Sorted(maps.Keys(edgeSpec)) {
-		byDefault := field == "webApi" && api.Mentions(string(edgeSpec[field]), `".`+edge.Name+"."+edge.Namespace+`.svc"`)
-		if !byDefault && !slices.Contains([]string{"gateway", "connectTo", "maintenance", "layoutManagement"}, field) && !sameJSON(edgeSpec[field], storeSpec[field]) {
+		byDefault := field == "webApi" && edgeSpec.At("webApi.rootDomain") == "."+edge.Name+"."+edge.Namespace+".svc"
+		if !byDefault && !slices.Contains([]string{"gateway", "connectTo", "maintenance", "layoutManagement"}, field) && !reflect.DeepEqual(edgeSpec[field], storeSpec[field]) {
 			lost = append(lost, "spec."+field)
 		}
 	}

@@ -54,10 +54,11 @@ func (p *GatewayMetadata) Needs() procedure.Needs {
 
 // Next implements procedure.Procedure.
 func (p *GatewayMetadata) Next(s *inspect.Snapshot) procedure.Move {
-	edge, record, err := withMemo(s, p.Namespace, p.name(s), metadataMemo)
+	return resume(s, p.Namespace, p.name(s), metadataMemo, p.next)
+}
+
+func (p *GatewayMetadata) next(edge *inspect.Cluster, record *metadataRecord) procedure.Move {
 	switch {
-	case err != nil:
-		return procedure.Invalid(err)
 	case edge.Shape() != api.ShapeEdge:
 		return procedure.Refuse(edge.Name + " is not an edge gateway")
 	case edge.Owner == nil || edge.Owner.Spec.Storage == nil:
@@ -79,12 +80,12 @@ func (p *GatewayMetadata) Next(s *inspect.Snapshot) procedure.Move {
 		return stopGateways(edge, want)
 	case edge.Spec.Gateway.Replicas == 0:
 		record.Volume = want
-		return paced(changeVolume(edge, record, inSpec, inTemplate), record.Since)
+		return paced(changeVolume(edge, record, inSpec, inTemplate))
 	case !inSpec || !inTemplate:
 		return procedure.Fail("the gateways were scaled up without that volume", inspect.Obstaclef("keep whatever manages the edge from undoing changes, then run this again",
 			"spec.gateway.replicas is %d, and the volume can change only at 0", edge.Spec.Gateway.Replicas)).Then(restoreEdge(edge, record, nil))
 	}
-	return paced(awaitGateways(edge, record), record.Since)
+	return paced(awaitGateways(edge, record))
 }
 
 func hasVolume(have, want api.Volume) bool {
@@ -220,7 +221,7 @@ func unsafeToSkip(store *inspect.Cluster, record *metadataRecord, plan *procedur
 		plan.Unchecked = []string{fmt.Sprintf("whether the old gateways are the only nodes down: %v", store.LiveError())}
 		return ""
 	}
-	down := downRoles(live)
+	down := store.OutIDs()
 	for _, node := range live.Nodes {
 		if node.Draining && !node.Up && !slices.Contains(record.IDs, node.ID) {
 			down = append(down, node.ID)

@@ -2,121 +2,77 @@
 package migrate
 
 import (
-	"cmp"
-	"maps"
+	"errors"
 	"slices"
+	"time"
 
-	"github.com/kubectl-garage/kubectl-garage/internal/render"
-	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
 )
 
-// nodeIDs maps each member whose identity is known to it.
-type nodeIDs map[string]string
-
-func idsOf(c *inspect.Cluster) nodeIDs {
-	ids := nodeIDs{}
-	for _, m := range c.Members {
-		if m.ID() != "" {
-			ids[m.Name] = m.ID()
-		}
-	}
-	return ids
+// began is a part of every memo.
+type began struct {
+	Since time.Time `json:"since"`
 }
 
-// Identity is one node's Garage ID on both sides of a migration.
-type Identity struct {
-	Node   string `json:"node"`
-	Before string `json:"before"`
-	After  string `json:"after"`
+func begin(c *inspect.Cluster) began { return began{c.Snapshot.Now.UTC().Truncate(time.Second)} }
+
+func (b began) since() time.Time { return b.Since }
+
+// resume decides on a cluster and on its memo, which is nil before the migration has begun. Waits count from then.
+func resume[T interface{ since() time.Time }](s *inspect.Snapshot, namespace, name string, memo procedure.Memo[T], decide func(*inspect.Cluster, *T) procedure.Move) procedure.Move {
+	c, err := procedure.Select(s, namespace, name)
+	if err != nil {
+		return procedure.Invalid(err)
+	}
+	record, err := memo.Read(c)
+	if err != nil {
+		return procedure.Invalid(err)
+	}
+	move := decide(c, record)
+	if record != nil {
+		move.Since = (*record).since()
+	}
+	return move
 }
 
-// Identities is the proof that a migration kept every node.
-type Identities []Identity
-
-func compareIDs(before, after nodeIDs) Identities {
-	identities := Identities{}
-	for _, name := range slices.Sorted(maps.Keys(before)) {
-		identities = append(identities, Identity{name, before[name], after[name]})
-	}
-	return identities
+// paced has a wait ask Garage again, which cannot be watched.
+func paced(move procedure.Move) procedure.Move {
+	move.Recheck = 5 * time.Second
+	return move
 }
 
-// changes lists the nodes that did not keep their identity.
-func (all Identities) changes(c *inspect.Cluster) (changed []inspect.Obstacle) {
-	for _, id := range all {
-		if id.Before != id.After {
-			changed = append(changed, inspect.Obstaclef(c.Command("nodes", "--live"), "%s was %s and is now %s", id.Node, api.ShortID(id.Before), cmp.Or(api.ShortID(id.After), "gone")))
-		}
-	}
-	return changed
+// A trial asks admission, once, whether it would take a write.
+type trial struct {
+	tried bool
+	// refusal is also set by --dry-run=client, which asks nothing.
+	refusal error
 }
 
-// Text implements render.Result.
-func (all Identities) Text(p *render.Printer) {
-	if len(all) == 0 {
-		return
-	}
-	p.Blank()
-	table := p.Table("NODE", "ID BEFORE", "ID AFTER", "KEPT")
-	for _, id := range all {
-		kept := render.Good("yes")
-		if id.Before != id.After {
-			kept = render.Bad("NO")
-		}
-		table.Row(id.Node, id.Before[:min(len(id.Before), 16)], id.After[:min(len(id.After), 16)], kept)
-	}
-	table.Flush()
+func (t *trial) try(write procedure.Write) procedure.Move {
+	return procedure.Try(write, func(refusal error) { t.tried, t.refusal = true, refusal })
 }
 
-// removals deletes entries from the specs that hold them: the GarageNodes first, because the
-// operator does not sync their copies while it is blocked, and the cluster last, which wakes it.
-func removals(c *inspect.Cluster, overrides inspect.Overrides, what string) []procedure.Write {
-	pointers := map[*api.Node][]string{}
-	var secrets []string
-	for _, o := range overrides.InSpecs() {
-		pointers[o.Node], secrets = append(pointers[o.Node], o.Path), append(secrets, o.Env.Value)
-	}
-	var writes []procedure.Write
-	for _, m := range c.Members {
-		if m.Node != nil && pointers[m.Node] != nil {
-			writes = append(writes, procedure.Remove(inspect.Nodes.Resource, m.Node, what, pointers[m.Node]...).Hiding(secrets...))
-		}
-	}
-	if pointers[nil] != nil {
-		writes = append(writes, procedure.Remove(inspect.Clusters.Resource, c, what, pointers[nil]...).Hiding(secrets...))
-	}
-	return writes
+func (t *trial) refused() bool {
+	return t.refusal != nil && !errors.Is(t.refusal, procedure.ErrNotTried)
 }
 
-// awaitConvergence follows the operator until it has finished with the cluster, and then returns
-// nil. Its phase and Ready are stale or alarming throughout a healthy rollout, so Pods decide.
-func awaitConvergence(c *inspect.Cluster) *procedure.Move {
-	wait := func(format string, args ...any) *procedure.Move { return new(procedure.Wait(format, args...)) }
-	for _, m := range c.Members {
-		if a := m.Assess(); a.State == inspect.Down && (a.PendingClaim != nil || inspect.TroubleOf(m.Pod, c.Snapshot.Now).Fault) {
-			return new(procedure.Fail("a node does not come up; the operator goes on by itself once it does", inspect.Obstaclef(m.Look(), "%s is down: %s", m.Name, a.Why)))
-		}
+// selecting is a Needs.Live that asks the Garage of the selected cluster.
+func selecting(namespace, name string) func(*inspect.Snapshot) *inspect.Cluster {
+	return func(s *inspect.Snapshot) *inspect.Cluster {
+		c, _ := s.Select(namespace, name) // Next reports a name that selects nothing
+		return c
 	}
-	ready := c.Current(api.Ready)
-	switch frozen := c.Frozen(); {
-	case frozen == inspect.FrozenOperatorDown || c.Spec.Maintenance.Suspended:
-		return wait("held up because %s", frozen)
-	case len(c.UnlabelledPods()) > 0 && !c.Converged():
-		return new(procedure.Fail("the operator cannot go on by itself", inspect.Obstaclef(c.Command("migrate", "statefulset")+", then run this again",
-			"it does not find the Pods that operator v0.5 made, which lack the label %s", api.LabelCluster)))
-	case c.Status.StorageRollout != nil:
-		return wait("the operator is replacing the Pod of %s", c.Status.StorageRollout.NodeName)
-	case ready.Reason == api.ReasonReconcileFailed && !api.Passing(ready.Message) && !api.Mentions(ready.Message, api.MsgMigrationWaiting, api.MsgMigrationBlocked):
-		return wait("waiting for the operator, which says: %s", inspect.OperatorSays(ready))
-	case !c.Converged():
-		return wait("waiting for the operator to converge")
+}
+
+// onlyOne returns the name given, or else that of the only cluster that suits.
+func onlyOne(s *inspect.Snapshot, name string, suits func(*inspect.Cluster) bool) string {
+	if suited := slices.DeleteFunc(slices.Clone(s.Clusters()), func(c *inspect.Cluster) bool { return !suits(c) }); name == "" && len(suited) == 1 {
+		return suited[0].Name
 	}
-	for _, m := range c.Members {
-		if (m.Node != nil && !m.Serving()) || (m.Node == nil && !inspect.PodReady(m.Pod)) {
-			return wait("waiting for %s to be ready", m.Name)
-		}
-	}
-	return nil
+	return name
+}
+
+func patchCluster(c *inspect.Cluster, what string, fields procedure.Fields) procedure.Write {
+	return procedure.Patch(inspect.Clusters.Resource, c, what, fields)
 }

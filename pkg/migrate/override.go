@@ -1,14 +1,12 @@
 package migrate
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
-	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
 	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
@@ -23,20 +21,19 @@ import (
 
 // overrideRecord is what the end of migrate config and migrate env reports, once no override is left to tell.
 type overrideRecord struct {
-	IDs      nodeIDs   `json:"nodeIds"`
-	Since    time.Time `json:"since"`
-	GitEdits []string  `json:"gitEdits"`
+	baseline
+	GitEdits []string `json:"gitEdits"`
 }
 
 // orNew returns a copy of the record, or begins one.
 func (r *overrideRecord) orNew(c *inspect.Cluster) *overrideRecord {
 	if r != nil {
-		return &overrideRecord{r.IDs, r.Since, slices.Clone(r.GitEdits)}
+		return &overrideRecord{r.baseline, slices.Clone(r.GitEdits)}
 	}
-	ids := idsOf(c)
-	// An edge gateway has no GarageNode, and without a volume each restart gives it a new identity.
-	maps.DeleteFunc(ids, func(name, _ string) bool { return c.Member(name).Node == nil })
-	return &overrideRecord{IDs: ids, Since: c.Snapshot.Now.UTC().Truncate(time.Second)}
+	r = &overrideRecord{baseline: newBaseline(c)}
+	// Only Garage knows the ID of an edge gateway, and it is not asked at the end.
+	maps.DeleteFunc(r.IDs, func(name, _ string) bool { return c.Member(name).Node == nil })
+	return r
 }
 
 func (r *overrideRecord) note(edit string) {
@@ -47,23 +44,12 @@ func (r *overrideRecord) note(edit string) {
 
 func (r *overrideRecord) gitEdit() string { return strings.Join(r.GitEdits, "; ") }
 
-func (r *overrideRecord) timing(move procedure.Move) procedure.Move {
-	if r != nil {
-		move.Since = r.Since
-	}
-	return move
-}
-
-// conclude is the last move: done if every node kept its identity.
 func (r *overrideRecord) conclude(c *inspect.Cluster, summary string) procedure.Move {
 	if r == nil { // begun by hand, so there is nothing to compare with
 		return procedure.Done("%s", summary)
 	}
-	result := &OverrideRemoved{Nodes: compareIDs(r.IDs, idsOf(c)), GitEdits: r.GitEdits}
-	if changed := result.Nodes.changes(c); len(changed) > 0 {
-		return procedure.Fail(summary+", but not every node kept its identity", changed...).Showing(result)
-	}
-	return procedure.Done("%s", summary).Showing(result)
+	nodes := r.compare(c)
+	return nodes.conclude(c, "%s", summary).Showing(&OverrideRemoved{nodes, r.GitEdits})
 }
 
 // OverrideRemoved is the result of migrate config and migrate env.
@@ -85,15 +71,15 @@ func (r *OverrideRemoved) Text(p *render.Printer) {
 func editObstacles(c *inspect.Cluster) inspect.Obstacles {
 	found := c.Busy()
 	if !c.Gated() && !c.Status.Conditions.Get(api.StorageRolloutReady).Present() && c.Annotations[annotate.MigrateLegacyRPCSecret] == "" {
-		found = append(found, inspect.Obstaclef("upgrade the operator, or give it a few minutes to reach this cluster, and run this again",
-			"no operator of v0.7.0 or later has reconciled the cluster; an older one would restart all storage Pods at once"))
+		found.Add("upgrade the operator, or give it a few minutes to reach this cluster, and run this again",
+			"no operator of v0.7.0 or later has reconciled the cluster; an older one would restart all storage Pods at once")
 	}
 	for _, m := range c.Members {
 		if m.Node != nil && m.Node.Spec.Maintenance.Suspended {
-			found = append(found, inspect.Obstaclef(m.Command("resume"), "%s is suspended, and the rollout would wait for it", m.Name))
+			found.Add(m.Command("resume"), "%s is suspended, and the rollout would wait for it", m.Name)
 		}
 		if m.Cycling() {
-			found = append(found, inspect.Obstaclef(c.Command("status"), "%s is being cycled, and its spec cannot be edited until that ends", m.Name))
+			found.Add(c.Command("status"), "%s is being cycled, and its spec cannot be edited until that ends", m.Name)
 		}
 	}
 	return found
@@ -110,14 +96,14 @@ func forbidden(c *inspect.Cluster) error {
 }
 
 // unreadyPods lists the members that cannot vouch for their configuration, and beside which no other may restart.
-func unreadyPods(c *inspect.Cluster) (found []inspect.Obstacle) {
+func unreadyPods(c *inspect.Cluster) (found inspect.Obstacles) {
 	for _, m := range c.Members {
 		if m.Backing() != inspect.External && !inspect.PodReady(m.Pod) {
-			found = append(found, inspect.Obstaclef(m.Look(), "the Pod of %s %s", m.Name, inspect.TroubleOf(m.Pod, c.Snapshot.Now).Text))
+			found.Add(m.Look(), "the Pod of %s %s", m.Name, inspect.TroubleOf(m.Pod, c.Snapshot.Now).Text)
 		}
 	}
 	if len(c.Members) == 0 {
-		found = append(found, inspect.Obstaclef(c.Command("status"), "no Garage Pod is running, so nothing shows what the store runs on"))
+		found.Add(c.Command("status"), "no Garage Pod is running, so nothing shows what the store runs on")
 	}
 	return found
 }
@@ -129,16 +115,62 @@ func envOverrides(all inspect.Overrides) inspect.Overrides {
 	})
 }
 
+// envFirst is the obstacle that those are to the other two migrations.
+func envFirst(c *inspect.Cluster) (found inspect.Obstacles) {
+	if blocking := envOverrides(c.Overrides()); len(blocking) > 0 {
+		found.Add(c.Command("migrate", "env"), "%s also set other credentials or an unsafe envFrom, which block the operator first", render.Names(blocking.Holders(c)))
+	}
+	return found
+}
+
+// configBlocks reports whether an override of the config file is in a spec, or in a Pod and not yet acknowledged.
+func configBlocks(c *inspect.Cluster) bool {
+	config := c.Overrides().Of(inspect.OverrideConfig)
+	return len(config.InSpecs()) > 0 || len(config) > 0 && !acknowledged(c)
+}
+
 // nextMigration is the command for the overrides that keep the operator blocked after those of migrate env, or empty.
 func nextMigration(c *inspect.Cluster) string {
-	all := c.Overrides()
-	switch config := all.Of(inspect.OverrideConfig); {
-	case len(config.InSpecs()) > 0, len(config) > 0 && !acknowledged(c):
+	switch {
+	case configBlocks(c):
 		return c.Command("migrate", "config")
-	case len(all.Of(inspect.OverrideRPC)) > 0:
+	case len(c.Overrides().Of(inspect.OverrideRPC)) > 0:
 		return c.Command("migrate", "rpc-secret")
 	}
 	return ""
+}
+
+// removals deletes entries from the specs that hold them: the GarageNodes first, because the
+// operator does not sync their copies while it is blocked, and the cluster last, which wakes it.
+func removals(c *inspect.Cluster, overrides inspect.Overrides, what string) (writes []procedure.Write) {
+	held := map[*api.Node]inspect.Overrides{}
+	for _, o := range overrides.InSpecs() {
+		held[o.Node] = append(held[o.Node], o)
+	}
+	for _, m := range c.Members {
+		if m.Node != nil && held[m.Node] != nil {
+			writes = append(writes, replaceEntries(c, inspect.Nodes.Resource, m.Node, what, "", held[m.Node]))
+		}
+	}
+	if held[nil] != nil {
+		writes = append(writes, replaceEntries(c, inspect.Clusters.Resource, c, what, "", held[nil]))
+	}
+	return writes
+}
+
+// replaceEntries removes overrides, and puts the slices of an envFrom source where it stood, which keeps their precedence.
+func replaceEntries(c *inspect.Cluster, resource kube.Resource, object metav1.Object, what, root string, overrides inspect.Overrides) procedure.Write {
+	w := procedure.Remove(resource, object, what)
+	for _, o := range slices.Backward(overrides) {
+		w = w.Operation("remove", root+o.Path, nil).Hiding(o.Env.Value)
+		if o.Class == inspect.OverrideEnvFrom {
+			copies, _ := slicesOf(c, o.EnvFrom) // planCopies has reported any error
+			for _, copied := range slices.Backward(copies) {
+				w = w.Operation("add", root+o.Path, copied.source())
+			}
+		}
+	}
+	return w
 }
 
 // awaitReplacement follows the operator until it has converged and no Pod has one of the overrides, and then returns nil.
@@ -154,23 +186,8 @@ func awaitReplacement(c *inspect.Cluster, inPods inspect.Overrides) *procedure.M
 }
 
 func noteValueFrom(c *inspect.Cluster, plan *procedure.Plan) *procedure.Plan {
-	if c.Spec.Storage != nil && slices.ContainsFunc(c.Spec.Storage.Env, func(env corev1.EnvVar) bool {
-		return env.ValueFrom != nil && !slices.Contains(inspect.ReservedNames(), env.Name)
-	}) {
+	if c.IndirectVariable() != "" {
 		plan.Note("spec.storage.env has another valueFrom entry. Operator v0.7.5 never reports such a cluster Ready, so the last step may not end.")
 	}
 	return plan
-}
-
-// assignments words a merge patch as "spec.a.b to 1".
-func assignments(prefix string, patch procedure.Fields) (all []string) {
-	for _, name := range slices.Sorted(maps.Keys(patch)) {
-		if inner, ok := patch[name].(procedure.Fields); ok && len(inner) > 0 {
-			all = append(all, assignments(prefix+name+".", inner)...)
-		} else {
-			value, _ := json.Marshal(patch[name]) // it came from JSON's own types
-			all = append(all, fmt.Sprintf("%s%s to %s", prefix, name, value))
-		}
-	}
-	return all
 }

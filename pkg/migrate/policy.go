@@ -15,8 +15,8 @@ import (
 const policyMemo procedure.Memo[policyRecord] = "migrate-layout-policy"
 
 type policyRecord struct {
+	baseline
 	UIDs map[string]types.UID `json:"nodeUids"`
-	IDs  nodeIDs              `json:"nodeIds"`
 }
 
 // LayoutPolicy hands the generated GarageNodes over to the user, for good.
@@ -34,10 +34,10 @@ func (p *LayoutPolicy) Needs() procedure.Needs {
 
 // Next implements procedure.Procedure.
 func (p *LayoutPolicy) Next(s *inspect.Snapshot) procedure.Move {
-	c, record, err := withMemo(s, p.Namespace, p.Name, policyMemo)
-	if err != nil {
-		return procedure.Invalid(err)
-	}
+	return resume(s, p.Namespace, p.Name, policyMemo, p.next)
+}
+
+func (p *LayoutPolicy) next(c *inspect.Cluster, record *policyRecord) procedure.Move {
 	if c.Spec.Storage == nil {
 		return procedure.Refuse("there are no GarageNodes to hand over",
 			inspect.Obstaclef("", "%s has no storage tier; on an edge gateway, Manual only leaves the StatefulSet running unmanaged", c.Name))
@@ -68,8 +68,8 @@ func (p *LayoutPolicy) Next(s *inspect.Snapshot) procedure.Move {
 	if len(unlabel) > 0 {
 		return procedure.Act(plan, unlabel...)
 	}
-	identities := compareIDs(record.IDs, idsOf(c))
-	changed := inspect.Obstacles(identities.changes(c))
+	identities := record.compare(c)
+	changed := identities.changes(c)
 	for _, name := range slices.Sorted(maps.Keys(record.UIDs)) {
 		if m := c.Member(name); m != nil && m.Node != nil && m.Node.UID != record.UIDs[name] {
 			changed.Add(c.Command("nodes", "--live"), "%s was deleted and made again", m.Object())
@@ -99,10 +99,12 @@ func (p *LayoutPolicy) handOver(c *inspect.Cluster) procedure.Move {
 	} else if c.Spec.Storage.LayoutPolicy == api.PolicyAuto {
 		field, spec["storage"] = field+" and spec.storage.layoutPolicy", maps.Clone(spec)
 	}
-	record := &policyRecord{UIDs: map[string]types.UID{}, IDs: nodeIDs{}}
+	record := &policyRecord{baseline{begin(c), idsOf(c)}, map[string]types.UID{}}
 	for _, m := range c.Members {
 		if m.Backing() == inspect.Auto && (m.Stores() || !p.StorageOnly) {
-			record.UIDs[m.Name], record.IDs[m.Name] = m.Node.UID, m.ID()
+			record.UIDs[m.Name] = m.Node.UID
+		} else {
+			delete(record.IDs, m.Name)
 		}
 	}
 	plan := (&procedure.Plan{Confirm: &procedure.Confirmation{Name: c.Name, Why: "gives up the Auto layout policy for good"}}).

@@ -20,18 +20,16 @@ const objectionPatience = 5 * time.Minute
 
 // rpcRecord is what the end is compared with, once no override is left to tell.
 type rpcRecord struct {
-	Fingerprint string    `json:"fingerprint"`
-	IDs         nodeIDs   `json:"nodeIds"`
-	Since       time.Time `json:"since"`
+	baseline
+	Fingerprint string `json:"fingerprint"`
 }
 
 // RPCSecret moves a GARAGE_RPC_SECRET override into spec.network.rpcSecretRef.
 type RPCSecret struct {
 	Namespace, Name string
 
-	// refusal is admission's answer to the documented staging, once that has been tried.
-	tried   bool
-	refusal error
+	// documented is admission's answer to the documented staging.
+	documented trial
 	// seen stands in for the memo when the migration was staged by hand.
 	seen *rpcRecord
 	// objected is when the operator was first seen to object to the staged secret.
@@ -79,18 +77,13 @@ func (p *RPCSecret) secrets(s *inspect.Snapshot) (queries []inspect.Query) {
 
 // Next implements procedure.Procedure.
 func (p *RPCSecret) Next(s *inspect.Snapshot) procedure.Move {
-	c, err := procedure.Select(s, p.Namespace, p.Name)
-	if err != nil {
-		return procedure.Invalid(err)
-	}
-	record, err := rpcMemo.Read(c)
-	if err != nil {
-		return procedure.Invalid(err)
-	}
+	return resume(s, p.Namespace, p.Name, rpcMemo, p.next)
+}
+
+func (p *RPCSecret) next(c *inspect.Cluster, record *rpcRecord) procedure.Move {
 	record = cmp.Or(record, p.seen)
 	overrides := c.Overrides().Of(inspect.OverrideRPC)
 	requested := c.Annotations[annotate.MigrateLegacyRPCSecret] == api.True
-	var move procedure.Move
 	switch {
 	case len(overrides) == 0 && record == nil && !requested:
 		return procedure.Done("nothing to migrate: no spec and no Pod of %s overrides %s", c.Name, inspect.EnvRPCSecret)
@@ -98,14 +91,9 @@ func (p *RPCSecret) Next(s *inspect.Snapshot) procedure.Move {
 		return procedure.Refuse("there is nothing to migrate", inspect.Obstaclef(render.Kubectl(c.Namespace, "annotate", c.Object(), annotate.MigrateLegacyRPCSecret+"-"),
 			"the migration is requested with no override and no reference, which keeps the cluster Failed"))
 	case len(overrides.InSpecs()) == 0 && (c.RPCPinned() || len(overrides) == 0):
-		move = p.rollOut(c, overrides, record)
-	default:
-		move = p.prove(c, overrides, record)
+		return p.rollOut(c, overrides, record)
 	}
-	if record != nil {
-		move.Since = record.Since
-	}
-	return move
+	return p.prove(c, overrides, record)
 }
 
 // prove takes the cluster up to the removal of the entries. Each step repeats the comparison.
@@ -120,7 +108,7 @@ func (p *RPCSecret) prove(c *inspect.Cluster, overrides inspect.Overrides, recor
 		return procedure.Refuse("the RPC secret of "+c.Name+" cannot be migrated", found...)
 	}
 	if record == nil || record.Fingerprint != active.Fingerprint() {
-		record = &rpcRecord{active.Fingerprint(), idsOf(c), c.Snapshot.Now.UTC().Truncate(time.Second)}
+		record = &rpcRecord{newBaseline(c), active.Fingerprint()}
 	}
 	p.seen = record
 	if move := p.stage(c, active, record); move != nil {
@@ -152,12 +140,9 @@ func (p *RPCSecret) prove(c *inspect.Cluster, overrides inspect.Overrides, recor
 	return move
 }
 
-func rpcObstacles(c *inspect.Cluster, active api.RPCSecret, known bool) []inspect.Obstacle {
-	found, all := editObstacles(c), c.Overrides()
-	if other := envOverrides(all); len(other) > 0 {
-		found.Add(c.Command("migrate", "env"), "%s also set other credentials or an unsafe envFrom, which block the operator first", render.Names(other.Holders(c)))
-	}
-	if config := all.Of(inspect.OverrideConfig); len(config.InSpecs()) > 0 || (len(config) > 0 && c.Annotations[annotate.AcknowledgeLegacyConfigMigration] != api.True) {
+func rpcObstacles(c *inspect.Cluster, active api.RPCSecret, known bool) inspect.Obstacles {
+	found := append(editObstacles(c), envFirst(c)...)
+	if config := c.Overrides().Of(inspect.OverrideConfig); configBlocks(c) {
 		found.Add(c.Command("migrate", "config"), "%s also override %s, which blocks the operator first", render.Names(config.Holders(c)), inspect.EnvConfigFile)
 	}
 	if snapshot := c.RPCSnapshot(); known && inspect.Secrets.Get(c.Snapshot, c.Namespace, snapshot.Name) != nil {
@@ -193,7 +178,7 @@ func (p *RPCSecret) rollOut(c *inspect.Cluster, inPods inspect.Overrides, record
 	}
 	fingerprint := c.Annotations[api.AnnotationRPCFingerprint]
 	if record == nil {
-		record = &rpcRecord{fingerprint, idsOf(c), c.Snapshot.Now}
+		record = &rpcRecord{newBaseline(c), fingerprint}
 	}
 	if p.seen = record; c.Spec.Network.RPCSecretRef == nil || fingerprint != record.Fingerprint {
 		return procedure.Fail("the operator has pinned another RPC secret than the Pods used", inspect.Obstaclef(c.Report(),
@@ -203,18 +188,15 @@ func (p *RPCSecret) rollOut(c *inspect.Cluster, inPods inspect.Overrides, record
 		return *move
 	}
 	ref := *c.Spec.Network.RPCSecretRef
-	result := &RPCMigrated{Fingerprint: fingerprint, Secret: ref, Nodes: compareIDs(record.IDs, idsOf(c)), GitEdit: rpcGitEdit(ref),
+	result := &RPCMigrated{Fingerprint: fingerprint, Secret: ref, Nodes: record.compare(c), GitEdit: rpcGitEdit(ref),
 		Lingers: api.Mentions(c.Annotations[api.AnnotationLastApplied], inspect.EnvRPCSecret)}
 	if kept := inspect.Secrets.Get(c.Snapshot, c.Namespace, keptName(ref)); kept != nil {
 		result.Replaced = kept.Name
 	}
-	if changed := result.Nodes.changes(c); len(changed) > 0 {
-		if c.Shape() == api.ShapeEdge && c.Live() == nil {
-			return procedure.Move{State: procedure.StateWait, Summary: fmt.Sprintf("waiting for Garage to confirm the node IDs: %v", c.LiveError()), Recheck: 5 * time.Second}
-		}
-		return procedure.Fail("the secret is migrated, but not every node kept its identity", changed...).Showing(result).Then(rpcMemo.Forget(c)...)
+	if c.Shape() == api.ShapeEdge && c.Live() == nil && len(result.Nodes.changes(c)) > 0 {
+		return paced(procedure.Wait("waiting for Garage to confirm the node IDs: %v", c.LiveError()))
 	}
-	return procedure.Done("%s takes its RPC secret (fingerprint %s) from secret/%s", c.Name, api.ShortID(fingerprint), ref.Name).Showing(result).Then(rpcMemo.Forget(c)...)
+	return result.Nodes.conclude(c, "%s takes its RPC secret (fingerprint %s) from secret/%s", c.Name, api.ShortID(fingerprint), ref.Name).Showing(result).Then(rpcMemo.Forget(c)...)
 }
 
 // RPCMigrated is the result of the migration.

@@ -3,7 +3,6 @@ package migrate
 import (
 	"cmp"
 	"encoding/base64"
-	"errors"
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
@@ -41,7 +40,7 @@ func presentRef(c *inspect.Cluster) *api.SecretKey {
 func keptName(ref api.SecretKey) string { return ref.Name + "-replaced" }
 
 func stagePatch(c *inspect.Cluster, ref api.SecretKey, record *rpcRecord) procedure.Write {
-	w := procedure.Patch(inspect.Clusters.Resource, c, "ask the operator to verify secret/"+ref.Name, procedure.Set("spec.network.rpcSecretRef", ref))
+	w := patchCluster(c, "ask the operator to verify secret/"+ref.Name, procedure.Set("spec.network.rpcSecretRef", ref))
 	return rpcMemo.In(w.Annotating(annotate.MigrateLegacyRPCSecret, api.True), record)
 }
 
@@ -51,19 +50,19 @@ func (p *RPCSecret) stage(c *inspect.Cluster, active api.RPCSecret, record *rpcR
 	ref := c.Spec.Network.RPCSecretRef
 	if ref == nil {
 		documented := documentedRef(c)
-		if !p.tried {
-			return new(procedure.Try(stagePatch(c, documented, record).Hiding(active.Reveal()), func(refusal error) { p.tried, p.refusal = true, refusal }))
+		if !p.documented.tried {
+			return new(p.documented.try(stagePatch(c, documented, record).Hiding(active.Reveal())))
 		}
-		if ref = &documented; p.refusal != nil {
+		if ref = &documented; p.documented.refusal != nil {
 			ref = presentRef(c)
 		}
 	}
 	if ref == nil {
 		return new(procedure.Refuse("this edge gateway cannot be migrated under this operator", inspect.Obstaclef(
-			"go back to operator v0.6, set spec.network.rpcSecretRef there and remove the override", "it inherits its RPC secret through clusterRef, and admission lets no reference replace that: %v", p.refusal)))
+			"go back to operator v0.6, set spec.network.rpcSecretRef there and remove the override", "it inherits its RPC secret through clusterRef, and admission lets no reference replace that: %v", p.documented.refusal)))
 	}
 	plan := &procedure.Plan{}
-	writes, obstacle := fill(c, *ref, active, plan, p.refusal != nil || c.Spec.Network.RPCSecretRef != nil)
+	writes, obstacle := fill(c, *ref, active, plan, p.documented.refusal != nil || c.Spec.Network.RPCSecretRef != nil)
 	if obstacle != nil {
 		return new(procedure.Refuse("the RPC secret cannot be staged", *obstacle))
 	}
@@ -74,7 +73,7 @@ func (p *RPCSecret) stage(c *inspect.Cluster, active api.RPCSecret, record *rpcR
 	if len(writes) == 0 {
 		return nil
 	}
-	if p.refusal != nil && !errors.Is(p.refusal, procedure.ErrNotTried) {
+	if p.documented.refused() {
 		plan.Note("Admission refuses the documented staging in secret/%s, so this uses the only Secret that it admits.", documentedRef(c).Name)
 	}
 	return new(procedure.Act(afterStaging(c, plan, *ref), writes...))

@@ -2,13 +2,13 @@ package migrate
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
+	"github.com/kubectl-garage/kubectl-garage/pkg/nodeconfig"
 )
 
 // rpcCopy is one place that decides, or would decide, a Garage process's RPC secret.
@@ -29,10 +29,7 @@ func rpcCopies(c *inspect.Cluster) []rpcCopy {
 	for _, o := range c.Overrides().Of(inspect.OverrideRPC).InSpecs() {
 		copies = append(copies, of(o))
 	}
-	for _, pod := range c.Pods {
-		if inspect.PodEnded(pod) || inspect.GarageContainer(pod) == nil {
-			continue
-		}
+	for _, pod := range nodeconfig.Pods(c) {
 		mounted := inspect.MountedSecret(pod, api.RPCSecretKey)
 		used := rpcCopy{holder: inspect.Pods.Object(pod.Name), ref: mounted, opaque: mounted == nil}
 		for _, env := range inspect.GarageContainer(pod).Env {
@@ -64,24 +61,24 @@ func (r rpcCopy) value(c *inspect.Cluster) (api.RPCSecret, error) {
 }
 
 // activeRPCSecret proves that every copy holds one value, and that a process runs on it.
-func activeRPCSecret(c *inspect.Cluster) (active api.RPCSecret, found []inspect.Obstacle) {
+func activeRPCSecret(c *inspect.Cluster) (active api.RPCSecret, found inspect.Obstacles) {
 	holders := map[string][]string{}
 	for _, rpc := range rpcCopies(c) {
 		value, err := rpc.value(c)
 		if err != nil {
-			found = append(found, inspect.Obstaclef("restore the value that the Pods started with", "the RPC secret of %s cannot be proved: %v", rpc.holder, err))
+			found.Add("restore the value that the Pods started with", "the RPC secret of %s cannot be proved: %v", rpc.holder, err)
 			continue
 		}
 		active, holders[value.Fingerprint()] = value, append(holders[value.Fingerprint()], rpc.holder)
 	}
 	if len(holders) > 1 {
 		for _, fingerprint := range slices.Sorted(maps.Keys(holders)) {
-			found = append(found, inspect.Obstacle{Message: fmt.Sprintf("the RPC secrets disagree: fingerprint %s in %s", api.ShortID(fingerprint), render.Names(slices.Compact(holders[fingerprint])))})
+			found.Add("", "the RPC secrets disagree: fingerprint %s in %s", api.ShortID(fingerprint), render.Names(slices.Compact(holders[fingerprint])))
 		}
 		found[len(found)-1].Remedy = "find out which value the mesh runs on, and make the others match; a migration cannot rotate the secret"
 	}
 	if !slices.ContainsFunc(c.Pods, inspect.PodReady) {
-		found = append(found, inspect.Obstaclef(c.Command("status"), "no Garage Pod is running, so nothing proves which secret the store uses"))
+		found.Add(c.Command("status"), "no Garage Pod is running, so nothing proves which secret the store uses")
 	}
 	return active, found
 }

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -24,11 +23,10 @@ import (
 const statefulSetMemo procedure.Memo[statefulSetRecord] = "migrate-statefulset"
 
 type statefulSetRecord struct {
-	// IDs are keyed by the names that the members will have.
-	IDs nodeIDs `json:"nodeIds,omitempty"`
+	// Its IDs are keyed by the names that the members will have.
+	baseline
 	// ClusterID is one node's ID, and the only one that Kubernetes knows while no Pod runs.
-	ClusterID string    `json:"clusterId,omitempty"`
-	Since     time.Time `json:"since"`
+	ClusterID string `json:"clusterId,omitempty"`
 }
 
 // StatefulSet hands the StatefulSet of operator v0.5 over to GarageNodes.
@@ -47,10 +45,10 @@ func (p *StatefulSet) Needs() procedure.Needs {
 
 // Next implements procedure.Procedure.
 func (p *StatefulSet) Next(s *inspect.Snapshot) procedure.Move {
-	c, record, err := withMemo(s, p.Namespace, p.Name, statefulSetMemo)
-	if err != nil {
-		return procedure.Invalid(err)
-	}
+	return resume(s, p.Namespace, p.Name, statefulSetMemo, p.next)
+}
+
+func (p *StatefulSet) next(c *inspect.Cluster, record *statefulSetRecord) procedure.Move {
 	legacy, migrated := c.LegacyStatefulSet(), c.Status.Conditions.Get(api.LegacySTSMigrated)
 	switch {
 	case c.Spec.Storage != nil && !c.AutoStorage():
@@ -66,55 +64,40 @@ func (p *StatefulSet) Next(s *inspect.Snapshot) procedure.Move {
 	}
 	record = cmp.Or(record, &statefulSetRecord{})
 	if move := awaitHandOver(c); move != nil {
-		return paced(*move, record.Since)
+		return paced(*move)
 	}
 
 	after := idsOf(c)
 	if c.Shape() == api.ShapeEdge && len(record.IDs) > 0 && len(after) < len(c.Members) {
-		return paced(procedure.Wait("waiting for Garage to name the gateways"), record.Since)
+		return paced(procedure.Wait("waiting for Garage to name the gateways"))
 	}
-	before := record.IDs
-	if len(before) == 0 && record.ClusterID != "" {
-		before = nodeIDs{"(status.clusterId)": record.ClusterID}
+	if len(record.IDs) == 0 && record.ClusterID != "" {
+		record.IDs = nodeIDs{"(status.clusterId)": record.ClusterID}
 		for name, id := range after {
 			if id == record.ClusterID {
-				before = nodeIDs{name: id}
+				record.IDs = nodeIDs{name: id}
 			}
 		}
 	}
-	identities, forget := compareIDs(before, after), statefulSetMemo.Forget(c)
-	if changed := identities.changes(c); len(changed) > 0 {
-		return procedure.Fail("the migration ended, and not every node kept its identity", changed...).Showing(identities).Then(forget...)
-	}
+	identities, forget := record.compare(c), statefulSetMemo.Forget(c)
 	if !c.AutoStorage() {
-		return procedure.Done("the operator reconciles %s again", c.Name).Showing(identities).Then(forget...)
+		return identities.conclude(c, "the operator reconciles %s again", c.Name).Then(forget...)
 	}
-	return procedure.Done("%s runs as GarageNodes on its old claims; of %s, the IDs of %d were known before, and are kept",
-		c.Name, render.Count(len(after), "node"), len(identities)).Showing(identities).Then(forget...)
+	return identities.conclude(c, "%s runs as GarageNodes on its old claims; of %s, the IDs of %d were known before, and are kept",
+		c.Name, render.Count(len(after), "node"), len(identities)).Then(forget...)
 }
 
 // handOver removes what keeps the operator from migrating. It returns nil once that is up to the operator.
 func handOver(c *inspect.Cluster, legacy *appsv1.StatefulSet, record *statefulSetRecord) *procedure.Move {
 	replicas, found := legacyReplicas(c, legacy)
-	if record == nil {
-		found = append(found, c.Busy()...)
-	}
-	switch {
-	case operatorBefore(c, "0.6.0") && record == nil:
-		found.Add(upgradeCheck(), "an operator older than v0.6.0 still runs the StatefulSet itself; finish its upgrade first")
-	case record == nil && !newerOperatorSeen(c):
-		found.Add("give the operator a few minutes to reach this cluster, and see "+upgradeCheck(), "nothing shows that an operator of v0.6.0 or later runs; under an older one, labelling the Pods would start the outage unasked at the upgrade")
-	case stoppedByOverrides(c) && !operatorBefore(c, "0.7.0"):
-		found.Add(cmp.Or(c.LegacyEnvRoute(), upgradeCheck()), "reserved variables stop the operator before it reaches the StatefulSet; migrate those first")
-	}
-	if len(found) > 0 {
+	if found = append(found, operatorObstacles(c, record != nil)...); len(found) > 0 {
 		return new(procedure.Refuse("the legacy StatefulSet cannot be migrated; "+legacyCondition(c), found...))
 	}
 
 	plan, confirm := &procedure.Plan{}, record == nil
 	var writes []procedure.Write
 	if record == nil {
-		record = &statefulSetRecord{IDs: legacyIDs(c, plan), Since: c.Snapshot.Now.UTC()}
+		record = &statefulSetRecord{baseline: baseline{begin(c), legacyIDs(c, plan)}}
 		write := patchCluster(c, "record the node IDs", nil).AnyVersion(c)
 		if c.AutoStorage() {
 			write.What += ", and ask the operator to retry"
@@ -154,6 +137,22 @@ func handOver(c *inspect.Cluster, legacy *appsv1.StatefulSet, record *statefulSe
 		return nil
 	}
 	return new(procedure.Act(plan, writes...))
+}
+
+// operatorObstacles says why the operator would not take the StatefulSet over now.
+func operatorObstacles(c *inspect.Cluster, begun bool) (found inspect.Obstacles) {
+	if !begun {
+		found = c.Busy()
+	}
+	switch {
+	case operatorBefore(c, "0.6.0") && !begun:
+		found.Add(upgrade.CheckCommand, "an operator older than v0.6.0 still runs the StatefulSet itself; finish its upgrade first")
+	case !begun && !newerOperatorSeen(c):
+		found.Add("give the operator a few minutes to reach this cluster, and see "+upgrade.CheckCommand, "nothing shows that an operator of v0.6.0 or later runs; under an older one, labelling the Pods would start the outage unasked at the upgrade")
+	case stoppedByOverrides(c) && !operatorBefore(c, "0.7.0"):
+		found.Add(cmp.Or(c.LegacyEnvRoute(), upgrade.CheckCommand), "reserved variables stop the operator before it reaches the StatefulSet; migrate those first")
+	}
+	return found
 }
 
 // stoppedByOverrides leaves out what Pods still have of an acknowledged config file or a pinned RPC secret:

@@ -118,10 +118,10 @@ func (g *growth) examine(c *inspect.Cluster, name string, spec *api.Volume, aske
 	size, class := cmp.Or(asked.Size, spec.Size), cmp.Or(asked.StorageClassName, spec.StorageClassName)
 	var small, otherClass []string
 	for _, m := range autoStorage(c) {
-		volume, names := m.Node.Spec.Storage.Metadata, []string{""}
-		if names[0], _ = m.Claims(); name == "data" {
-			volume = m.Node.Spec.Storage.Data
-			_, names = m.Claims()
+		metadata, data := m.Claims()
+		volume, names := m.Node.Spec.Storage.Metadata, []string{metadata}
+		if name == "data" {
+			volume, names = m.Node.Spec.Storage.Data, data
 		}
 		if volume == nil || len(names) != 1 || names[0] == "" {
 			if asked != (api.Volume{}) {

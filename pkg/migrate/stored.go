@@ -2,6 +2,7 @@ package migrate
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -53,18 +54,19 @@ func (p *StoredVersions) Next(*inspect.Snapshot) procedure.Move {
 	}
 	var found inspect.Obstacles
 	if conversion, why := p.in.Conversion(); !conversion.Sound() {
-		found.Add(upgradeCheck(), "conversion is not working, so a rewrite could lose fields for good: %s", why)
+		found.Add(upgrade.CheckCommand, "conversion is not working, so a rewrite could lose fields for good: %s", why)
 	}
 	plan := &procedure.Plan{}
 	var rewrites, trims []procedure.Write
 	rewriting := map[types.UID]string{}
+	maps.Copy(rewriting, p.rewritten)
 	for _, crd := range p.old {
 		listing, kind, version := p.listings[crd.Name], crd.Resource(), crd.StorageVersion()
 		if listing.Err != nil && len(found) == 0 {
 			return procedure.Invalid(listing.Err)
 		}
-		counts := p.kinds.of(crd, listing.Count, len(p.rewritten) == 0)
-		if counts.After = listing.Count; counts.After < counts.Before && listing.Err == nil {
+		counts := p.kinds.of(crd, len(listing.Objects), len(p.rewritten) == 0)
+		if counts.After = len(listing.Objects); counts.After < counts.Before && listing.Err == nil {
 			found.Add("find out whether someone deleted them meanwhile, then run this again", "there were %d %s before the rewrite, and now there are %d", counts.Before, kind.Plural, counts.After)
 		}
 		for _, o := range listing.Objects {
@@ -79,7 +81,7 @@ func (p *StoredVersions) Next(*inspect.Snapshot) procedure.Move {
 			}
 		}
 		old := strings.Join(crd.OldStoredVersions(), " and ")
-		plan.Step("store %s anew as %s, unchanged, and count them again", render.Count(listing.Count, kind.Kind), version).
+		plan.Step("store %s anew as %s, unchanged, and count them again", render.Count(len(listing.Objects), kind.Kind), version).
 			OneWay("remove %s from the stored versions of %s", old, crd.Name)
 		trims = append(trims, procedure.Patch(upgrade.CRDs.Resource, crd, "remove "+old+" from its stored versions", procedure.Set("status.storedVersions", []string{version})).Sub("status"))
 	}
@@ -90,14 +92,7 @@ func (p *StoredVersions) Next(*inspect.Snapshot) procedure.Move {
 		return procedure.Act(plan, trims...)
 	}
 	move := procedure.Act(plan, rewrites...)
-	move.Written = func() {
-		for uid, version := range p.rewritten {
-			if rewriting[uid] == "" {
-				rewriting[uid] = version
-			}
-		}
-		p.rewritten = rewriting
-	}
+	move.Written = func() { p.rewritten = rewriting }
 	return move
 }
 

@@ -26,15 +26,21 @@ type Given struct {
 // Legacy holds the supplied files by node. The one under "" is for every other node.
 type Legacy map[string]Given
 
+// Dropped names the keys and tables whose legacy value the user gives up.
+type Dropped []string
+
+// Has reports whether it names a key, or the key's table.
+func (d Dropped) Has(key string) bool {
+	table, _, _ := strings.Cut(key, ".")
+	return slices.Contains(d, key) || slices.Contains(d, table)
+}
+
 // ErrNeedsFile is the cause when only the user can supply the legacy file.
 var ErrNeedsFile = errors.New("give a copy of it with --legacy FILE")
 
 // Overriding keeps the members whose Pod runs on another file than the rendered one, or may.
 func Overriding(members []*inspect.Member) []*inspect.Member {
-	return slices.DeleteFunc(slices.Clone(members), func(m *inspect.Member) bool {
-		path, err := Path(m.Cluster, m.Pod)
-		return err == nil && path == inspect.RenderedConfigPath
-	})
+	return slices.DeleteFunc(slices.Clone(members), func(m *inspect.Member) bool { return RunsOnRendered(m.Cluster, m.Pod) })
 }
 
 // CompareFiles compares two supplied files. Files that they name for secrets are read through secretFile.
@@ -46,7 +52,7 @@ func CompareFiles(legacy, rendered Given, secretFile func(path string) diff.Secr
 }
 
 // Compare compares each member's legacy file with its rendered one. The keys in dropped stay out of the patch.
-func Compare(members []*inspect.Member, legacy Legacy, dropped []string) (*Report, error) {
+func Compare(members []*inspect.Member, legacy Legacy, dropped Dropped) (*Report, error) {
 	c := members[0].Cluster
 	for _, node := range slices.Sorted(maps.Keys(legacy)) {
 		if node != "" && c.Member(node) == nil {
@@ -72,13 +78,10 @@ func Compare(members []*inspect.Member, legacy Legacy, dropped []string) (*Repor
 }
 
 // manual says why patching the cluster would not give this member the legacy value, or is empty.
-func manual(m *inspect.Member, key, field string, dropped []string) string {
-	c := m.Cluster
-	table, _, _ := strings.Cut(key, ".")
-	_, node, _ := specs(m) // if they cannot be decoded, nothing shows that the node has the field
-	own, _, _ := unstructured.NestedFieldNoCopy(node, strings.Split(field, ".")...)
+func manual(m *inspect.Member, key, field string, dropped Dropped) string {
+	c, own := m.Cluster, nodeSpec(m).At(field)
 	switch {
-	case slices.Contains(dropped, key), slices.Contains(dropped, table):
+	case dropped.Has(key):
 		return "dropped as asked"
 	case strings.HasPrefix(field, api.TierStorage+".") && c.Spec.Storage == nil:
 		return "a gateway has no such field"
@@ -96,26 +99,22 @@ func manual(m *inspect.Member, key, field string, dropped []string) string {
 // gatewayNode reports whether the member is a gateway with a GarageNode, which never takes the cluster's public address.
 func gatewayNode(m *inspect.Member) bool { return m.Node != nil && !m.Stores() }
 
-// specs returns every field of the member's cluster and of its GarageNode, if it has one.
-func specs(m *inspect.Member) (cluster, node map[string]any, err error) {
-	var c, n struct {
-		Spec map[string]any `json:"spec"`
+func nodeSpec(m *inspect.Member) api.Tree {
+	if m.Node == nil {
+		return nil
 	}
-	if err = m.Cluster.Decode(&c); err == nil && m.Node != nil {
-		err = m.Node.Decode(&n)
-	}
-	return c.Spec, n.Spec, err
+	return m.Node.SpecTree()
 }
 
 func legacySide(m *inspect.Member, given Given, comparison *Comparison) (diff.Side, error) {
 	c := m.Cluster
 	side := diff.Side{Config: given.Config, Env: map[string]diff.Secret{}, File: func(path string) diff.Secret { return File(c, m.Pod, path) }}
-	path, err := Path(c, m.Pod)
-	overriding := err != nil || path != inspect.RenderedConfigPath
+	overriding := !RunsOnRendered(c, m.Pod)
 	if comparison.Legacy = given.Name; given.Config == nil {
 		if !overriding {
 			return side, fmt.Errorf("its Pod does not override %s, so there is none in the cluster; %w", inspect.EnvConfigFile, ErrNeedsFile)
 		}
+		path, err := Path(c, m.Pod)
 		if err == nil {
 			side.Config, comparison.Legacy, err = mounted(m, path)
 		}
@@ -125,16 +124,11 @@ func legacySide(m *inspect.Member, given Given, comparison *Comparison) (diff.Si
 	}
 	// The operator's own variables would hide a secret in a file that this Pod does not even run on.
 	for _, cred := range Credentials {
-		if value, variable := cred.FromEnvironment(c, m.Pod); variable != "" && (overriding || overrides(m, "")) {
+		if value, variable := cred.FromEnvironment(c, m.Pod); variable != "" && (overriding || len(inspect.PodOverrides(m.Pod)) > 0) {
 			side.Env[cred.Key] = value
 		}
 	}
 	return side, nil
-}
-
-// overrides reports whether the member's Pod has an override of a class, or of any if that is empty.
-func overrides(m *inspect.Member, class inspect.OverrideClass) bool {
-	return slices.ContainsFunc(m.Cluster.Overrides(), func(o inspect.Override) bool { return o.Pod == m.Pod && (class == "" || o.Class == class) })
 }
 
 func renderedSide(m *inspect.Member, comparison *Comparison) (side diff.Side, err error) {
@@ -143,21 +137,21 @@ func renderedSide(m *inspect.Member, comparison *Comparison) (side diff.Side, er
 	if side.Config, comparison.Rendered, err = mounted(m, inspect.RenderedConfigPath); err != nil || comparison.Approximation == "" {
 		return side, err
 	}
-	cluster, node, err := specs(m)
+	cluster := c.SpecTree()
 	if gatewayNode(m) {
 		unstructured.RemoveNestedField(cluster, "network", "rpcPublicAddr")
 	}
-	side.Config = side.Config.WithSpec(cluster, node)
+	side.Config = side.Config.WithSpec(cluster, nodeSpec(m))
 	for _, cred := range Credentials {
 		if ref, value := cred.Typed(c, m.Pod); ref != nil {
 			side.Env[cred.Key] = value.Trimmed()
 		}
 	}
 	// The operator itself proves that this override equals the typed value before it replaces a Pod.
-	if overrides(m, inspect.OverrideRPC) {
+	if len(inspect.PodOverrides(m.Pod).Of(inspect.OverrideRPC)) > 0 {
 		side.Env[diff.RPCSecret], _ = Variable(c, m.Pod, inspect.EnvRPCSecret)
 	}
-	return side, err
+	return side, nil
 }
 
 // add folds a comparison into an earlier one with the same outcome.

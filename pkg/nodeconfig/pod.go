@@ -179,6 +179,12 @@ func Path(c *inspect.Cluster, pod *corev1.Pod) (string, error) {
 	return path.Clean(cmp.Or(string(value.Value), inspect.RenderedConfigPath)), value.Err
 }
 
+// RunsOnRendered reports whether a Pod is known to run on the file that the operator renders.
+func RunsOnRendered(c *inspect.Cluster, pod *corev1.Pod) bool {
+	path, err := Path(c, pod)
+	return err == nil && path == inspect.RenderedConfigPath
+}
+
 // Credential is one of the secrets that Garage takes from a variable, a file or garage.toml.
 type Credential struct {
 	Key      string // in garage.toml
@@ -191,7 +197,7 @@ type Credential struct {
 var Credentials = []Credential{
 	{diff.RPCSecret, inspect.EnvRPCSecret, api.RPCSecretKey, "spec.network.rpcSecretRef"},
 	{diff.AdminToken, inspect.EnvAdminToken, api.AdminTokenKey, "spec.admin.adminTokenSecretRef"},
-	{diff.MetricsToken, inspect.EnvMetricsToken, "metrics-token", "spec.admin.metricsTokenSecretRef"},
+	{diff.MetricsToken, inspect.EnvMetricsToken, api.MetricsTokenKey, "spec.admin.metricsTokenSecretRef"},
 }
 
 // FromEnvironment is the value that a Pod's environment gives the credential, and the variable that does so.

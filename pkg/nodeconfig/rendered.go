@@ -81,7 +81,7 @@ func Show(members []*inspect.Member) (*Rendered, error) {
 	if r.TOML, err = config.Masked(); err != nil {
 		return nil, err
 	}
-	if path, err := Path(m.Cluster, m.Pod); err != nil || path != inspect.RenderedConfigPath {
+	if !RunsOnRendered(m.Cluster, m.Pod) {
 		r.Notes = append(r.Notes, fmt.Sprintf("%s does not run on this file, because it overrides %s.", m.Name, inspect.EnvConfigFile))
 	}
 	if why := stale(m.Cluster); why != "" {

@@ -26,10 +26,6 @@ const (
 	recoveryPatience = 6 * time.Minute
 )
 
-func plugin(words ...string) string {
-	return render.Command(append([]string{"kubectl", "garage"}, words...)...)
-}
-
 // Apply brings the CRDs to those of the target, and proves that nothing was lost.
 type Apply struct {
 	Target          *Manifests
@@ -75,7 +71,7 @@ func (p *Apply) look(ctx context.Context, server inspect.Server) (err error) {
 func (p *Apply) readLogs(ctx context.Context, server inspect.Server) {
 	for _, pod := range p.in.Pods {
 		complaint, err := findInLog(ctx, server, pod, "sinceSeconds", 60, func(line string) bool {
-			return api.Mentions(line, "no matches for kind", "conversion webhook for")
+			return api.Mentions(line, api.MsgKindNotServed, api.MsgConversionFailed)
 		})
 		if p.logErr = cmp.Or(p.logErr, err); complaint != "" && !slices.Contains(p.complaints, complaint) {
 			p.complaints, p.complained = append(p.complaints, complaint), server.Now()
@@ -101,15 +97,15 @@ func (p *Apply) Next(s *inspect.Snapshot) procedure.Move {
 	case state == Mixed:
 		return procedure.Refuse("the installation is mixed", inspect.Obstaclef("let the operator's rollout finish, then run this again", "%s", why))
 	case state == Unknown:
-		return procedure.Refuse("the state of the installation is unknown", inspect.Obstaclef(plugin("upgrade", "check"), "%s", why))
+		return procedure.Refuse("the state of the installation is unknown", inspect.Obstaclef(CheckCommand, "%s", why))
 	case state == NotStarted && !p.AllowNotStarted:
 		return procedure.Refuse("the upgrade has not started", inspect.Obstaclef("upgrade the operator first, or put the CRDs ahead of it with --allow-not-started", "%s", why))
 	case err != nil:
-		return procedure.Refuse("the new CRDs cannot be applied safely", inspect.Obstacle{Message: err.Error(), Remedy: plugin("upgrade", "check")})
+		return procedure.Refuse("the new CRDs cannot be applied safely", inspect.Obstacle{Message: err.Error(), Remedy: CheckCommand})
 	case len(changes) == 0 && state == NotStarted:
 		return procedure.Done("nothing to do: the CRDs are already those of the manifests").Showing(p.result())
 	case len(changes) == 0:
-		return procedure.Refuse("these manifests do not repair the installation", inspect.Obstacle{Message: why, Remedy: plugin("upgrade", "check")})
+		return procedure.Refuse("these manifests do not repair the installation", inspect.Obstacle{Message: why, Remedy: CheckCommand})
 	}
 	plan, writes := (&procedure.Plan{}).Note("Found: %s.", why), []procedure.Write{}
 	for _, crd := range changes {
@@ -160,17 +156,17 @@ func (p *Apply) verify(now time.Time) procedure.Move {
 	for _, crd := range p.in.CRDs {
 		before, after := p.before[crd.Name], p.after[crd.Name]
 		if after.Err != nil {
-			problem = inspect.Obstaclef(plugin("upgrade", "check"), "%s cannot be read: %v", crd.Spec.Names.Plural, after.Err)
-		} else if before.Err == nil && after.Count < before.Count {
+			problem = inspect.Obstaclef(CheckCommand, "%s cannot be read: %v", crd.Spec.Names.Plural, after.Err)
+		} else if before.Err == nil && len(after.Objects) < len(before.Objects) {
 			return procedure.Fail("the CRDs are applied, and objects are missing", inspect.Obstaclef("find out whether someone deleted them meanwhile, before anything else",
-				"there were %d %s, and now there are %d", before.Count, crd.Spec.Names.Plural, after.Count)).Showing(p.result())
+				"there were %d %s, and now there are %d", len(before.Objects), crd.Spec.Names.Plural, len(after.Objects))).Showing(p.result())
 		}
 	}
 	switch conversion, why := p.in.Conversion(); {
 	case !conversion.Sound():
-		problem = inspect.Obstaclef(plugin("upgrade", "check"), "conversion is not working: %s", why)
+		problem = inspect.Obstaclef(CheckCommand, "conversion is not working: %s", why)
 	case !p.in.operatorReady():
-		problem = inspect.Obstaclef(plugin("upgrade", "check"), "no operator Pod is Ready")
+		problem = inspect.Obstaclef(CheckCommand, "no operator Pod is Ready")
 	case problem.Message == "" && now.Sub(p.complained) <= quietLog && now.Sub(p.applied) > quietLog:
 		pod := p.in.Pods[0]
 		problem = inspect.Obstaclef(render.Kubectl(pod.Namespace, "logs", pod.Name), "the operator's log still shows kind or conversion errors")
@@ -212,7 +208,7 @@ type KindCount struct {
 func (p *Apply) result() *Applied {
 	count := func(listings map[string]Listing, name string) *int {
 		if listing, found := listings[name]; found && listing.Err == nil {
-			return &listing.Count
+			return new(len(listing.Objects))
 		}
 		return nil
 	}

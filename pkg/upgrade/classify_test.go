@@ -41,7 +41,7 @@ spec: {names: {kind: GarageCluster, plural: garageclusters}, conversion: %s, ver
 }
 
 func installed(t *testing.T, operator, crds, conversion string, changes ...func(*Installation)) *Installation {
-	in := &Installation{CRDs: release(t, crds, conversion, true).CRDs, probe: Listing{Count: 1},
+	in := &Installation{CRDs: release(t, crds, conversion, true).CRDs, probe: probe{Count: 1},
 		Pods:    []Pod{{Release: operator, Ready: true, Webhooks: true}},
 		Webhook: &Webhook{InjectCA: "op/cert", Helm: true, Client: admissionv1.WebhookClientConfig{CABundle: []byte("ca"), Service: &admissionv1.ServiceReference{Namespace: "op", Name: "hook"}}}}
 	crd := in.CRDs[0]
@@ -56,14 +56,14 @@ func installed(t *testing.T, operator, crds, conversion string, changes ...func(
 
 func failing(cause string) func(*Installation) {
 	return func(in *Installation) {
-		in.probe = Listing{Err: &kube.Error{Cause: kube.Conversion, Message: "conversion webhook for garage.rajsingh.info/v1beta2, Kind=GarageCluster failed: " + cause}}
+		in.probe = probe{Err: &kube.Error{Cause: kube.Conversion, Message: "conversion webhook for garage.rajsingh.info/v1beta2, Kind=GarageCluster failed: " + cause}}
 	}
 }
 
 func TestEveryStateIsNamedAndRepairedWhereItCanBe(t *testing.T) {
 	noCA := func(in *Installation) { in.CRDs[0].Spec.Conversion.Webhook.ClientConfig.CABundle = nil }
 	noWebhooks := func(in *Installation) { in.Pods[0].Webhooks, in.Webhook = false, nil }
-	noObjects := func(in *Installation) { in.probe = Listing{} }
+	noObjects := func(in *Installation) { in.probe = probe{} }
 	oldStored := func(in *Installation) { in.CRDs[0].Status.StoredVersions = []string{v1beta1, v1beta2} }
 	for name, test := range map[string]struct {
 		in         *Installation

@@ -1,22 +1,15 @@
 package upgrade
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"net/http"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/blang/semver/v4"
-	"github.com/go-json-experiment/json"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
@@ -53,8 +46,13 @@ type Installation struct {
 	// Unread is why the Pods or the CRDs are not known.
 	Unread error
 
-	// probe is the outcome of reading the GarageClusters in both versions.
-	probe Listing
+	probe probe
+}
+
+// A probe is the outcome of reading the GarageClusters in both versions.
+type probe struct {
+	Count int
+	Err   error
 }
 
 // Pod is one Pod of the operator.
@@ -126,7 +124,7 @@ func Read(ctx context.Context, source inspect.Source, target *Manifests) (*Insta
 	if live {
 		for i, version := range []string{v1beta1, v1beta2} {
 			wave.Go(func() {
-				probes[i] = List(ctx, server, inspect.GarageResource(version, inspect.Clusters.Plural, api.KindCluster))
+				probes[i] = list(ctx, server, inspect.GarageResource(version, inspect.Clusters.Plural, api.KindCluster))
 			})
 		}
 	}
@@ -135,9 +133,9 @@ func Read(ctx context.Context, source inspect.Source, target *Manifests) (*Insta
 		return nil, err
 	}
 	in := &Installation{Pods: operatorPods(s), Webhook: findWebhook(s), Unread: s.Unread(inspect.OperatorPods.Collection)}
-	for _, probe := range probes {
-		if kube.CauseOf(probe.Err) != kube.NotServed {
-			in.probe = Listing{Count: max(in.probe.Count, probe.Count), Err: cmp.Or(in.probe.Err, probe.Err)}
+	for _, listing := range probes {
+		if kube.CauseOf(listing.Err) != kube.NotServed {
+			in.probe = probe{max(in.probe.Count, len(listing.Objects)), cmp.Or(in.probe.Err, listing.Err)}
 		}
 	}
 	for _, name := range names {
@@ -188,97 +186,4 @@ func findWebhook(s *inspect.Snapshot) *Webhook {
 		}
 	}
 	return nil
-}
-
-// loggedRelease serves images named by digest. It is empty once the log has been rotated.
-func loggedRelease(ctx context.Context, server inspect.Server, pod Pod) string {
-	// Without the right to read the log, the release is unknown.
-	line, _ := findInLog(ctx, server, pod, "limitBytes", 16<<10, func(line string) bool { return announcedRelease(line) != "" })
-	return announcedRelease(line)
-}
-
-var announcement = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`garage-operator starting.*?"version": ?"([^"]*)"`) })
-
-func announcedRelease(line string) string {
-	if match := announcement().FindStringSubmatch(line); match != nil {
-		return releaseName(match[1])
-	}
-	return ""
-}
-
-// findInLog returns the last line that matches, in the part of a Pod's log that one parameter selects.
-func findInLog(ctx context.Context, server inspect.Server, pod Pod, param string, value int, match func(string) bool) (string, error) {
-	target := kube.Pods.At(pod.Namespace, pod.Name).Sub("log")
-	log, err := server.Request(http.MethodGet, target).Param("container", api.OperatorContainer).Param(param, strconv.Itoa(value)).Stream(ctx)
-	if err != nil {
-		return "", server.Explain(err, "get", target)
-	}
-	defer func() { _ = log.Close() }()
-	lines, last := bufio.NewScanner(log), ""
-	for lines.Buffer(nil, 4<<20); lines.Scan(); {
-		if match(lines.Text()) {
-			last = lines.Text()
-		}
-	}
-	return last, lines.Err()
-}
-
-// Listing is the outcome of reading every object of a kind.
-type Listing struct {
-	Count   int
-	Objects []Object
-	Err     error
-}
-
-// Object is one object of a Listing.
-type Object struct {
-	api.Ref
-	UID types.UID
-	// Hollow is set when the spec lacks what every valid one has, as when it was stored as v1alpha1.
-	Hollow bool
-}
-
-// List reads a kind in all namespaces.
-func List(ctx context.Context, server inspect.Server, resource kube.Resource) (listing Listing) {
-	_, listing.Err = server.List(ctx, resource.At("", ""), func(raw []byte) error {
-		var o struct {
-			Metadata struct {
-				api.Ref
-				UID types.UID `json:"uid"`
-			} `json:"metadata"`
-			Spec struct {
-				Storage    any `json:"storage"`
-				Gateway    any `json:"gateway"`
-				ConnectTo  any `json:"connectTo"`
-				ClusterRef any `json:"clusterRef"`
-				From       any `json:"from"`
-			} `json:"spec"`
-		}
-		if err := json.Unmarshal(raw, &o); err != nil {
-			return fmt.Errorf("reading %s: %w", resource, err)
-		}
-		spec := o.Spec
-		hollow := spec.Storage == nil && spec.Gateway == nil && spec.ConnectTo == nil && spec.ClusterRef == nil && spec.From == nil
-		listing.Objects = append(listing.Objects, Object{o.Metadata.Ref, o.Metadata.UID, hollow})
-		return nil
-	})
-	listing.Count = len(listing.Objects)
-	return listing
-}
-
-// ListAll reads every object of these CRDs in one wave. The result is keyed by CRD name.
-func ListAll(ctx context.Context, server inspect.Server, crds []*CRD) map[string]Listing {
-	var wave sync.WaitGroup
-	var mu sync.Mutex
-	listings := map[string]Listing{}
-	for _, crd := range crds {
-		wave.Go(func() {
-			listing := List(ctx, server, crd.Resource())
-			mu.Lock()
-			defer mu.Unlock()
-			listings[crd.Name] = listing
-		})
-	}
-	wave.Wait()
-	return listings
 }

@@ -13,6 +13,9 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 )
 
+// CheckCommand is the remedy for anything that is wrong with the installation.
+const CheckCommand = "kubectl garage upgrade check"
+
 // Question is what upgrade check is asked.
 type Question struct {
 	Target *Manifests
@@ -56,14 +59,6 @@ type CRDState struct {
 type Step struct {
 	Cluster string `json:"cluster,omitempty"`
 	Command string `json:"command"`
-}
-
-// Rollback says whether the operator can go back to a series of releases.
-type Rollback struct {
-	To string `json:"to"`
-	// Possible is nil when it is not known.
-	Possible *bool  `json:"possible"`
-	Why      string `json:"why,omitempty"`
 }
 
 // ClusterReads is what Check needs in its snapshot.
@@ -110,16 +105,17 @@ func Check(in *Installation, s *inspect.Snapshot, unread error, q Question) *Rep
 	return r
 }
 
-func (r *Report) add(id string, severity check.Severity, c *inspect.Cluster, remedy, format string, args ...any) {
+func (r *Report) add(id string, severity check.Severity, c *inspect.Cluster, remedy, format string, args ...any) *check.Finding {
 	finding := check.Finding{ID: id, Severity: severity, Object: CRDs.Object(clusterCRD), Message: fmt.Sprintf(format, args...), Remedy: remedy}
 	if c != nil {
 		finding.Cluster, finding.Object = api.RefTo(c).String(), c.Object()
 	}
 	r.Findings = append(r.Findings, finding)
+	return &r.Findings[len(r.Findings)-1]
 }
 
 func (r *Report) examineCRDs(in *Installation, target *Manifests) {
-	rewrite, old, first := plugin("migrate", "stored-versions"), false, false
+	rewrite, old, first := "kubectl garage migrate stored-versions", false, false
 	for _, crd := range in.CRDs {
 		state := CRDState{Name: crd.Name, Stored: crd.Status.StoredVersions}
 		for _, v := range crd.Spec.Versions {
@@ -139,8 +135,7 @@ func (r *Report) examineCRDs(in *Installation, target *Manifests) {
 				first = true
 			}
 			r.add("stored-version-dropped", check.Error, nil, remedy, "%s may be stored as %s, which the target's CRD drops; the API server will refuse that CRD",
-				crd.Spec.Names.Plural, strings.Join(crd.dropped(wanted), " and "))
-			r.Findings[len(r.Findings)-1].Object = CRDs.Object(crd.Name)
+				crd.Spec.Names.Plural, strings.Join(crd.dropped(wanted), " and ")).Object = CRDs.Object(crd.Name)
 		}
 		r.CRDs, old = append(r.CRDs, state), old || len(crd.OldStoredVersions()) > 0
 	}
@@ -148,44 +143,6 @@ func (r *Report) examineCRDs(in *Installation, target *Manifests) {
 		r.Steps = slices.Insert(r.Steps, 0, Step{Command: rewrite})
 	} else if old {
 		r.Steps = append(r.Steps, Step{Command: rewrite})
-	}
-}
-
-// judgeRollback looks for what an older operator would misread or drop.
-func (r *Report) judgeRollback(in *Installation, clusters []*inspect.Cluster, partial bool) {
-	var running int
-	for _, pod := range in.Pods {
-		generation, known := pod.generation()
-		if !known {
-			generation = currentGeneration
-		}
-		running = max(running, generation)
-	}
-	var v6, v5, v4 string
-	for _, c := range clusters {
-		if why := newerThanV6(c); why != "" {
-			v6 = cmp.Or(v6, api.RefTo(c).String()+" "+why)
-		}
-		if slices.ContainsFunc(c.Members, func(m *inspect.Member) bool { return m.Backing() == inspect.Auto }) {
-			v5 = cmp.Or(v5, api.RefTo(c).String()+" runs as GarageNodes, and v0.5 would start one StatefulSet beside them")
-		}
-	}
-	if crd := in.CRD(clusterCRD); crd != nil && slices.Contains(crd.Status.StoredVersions, v1beta2) {
-		v4 = "GarageClusters are stored as v1beta2, which it cannot read"
-	}
-	for _, series := range []struct {
-		name, obstacle string
-		leftAt         int
-	}{{"v0.6", v6, currentGeneration}, {"v0.5", cmp.Or(v5, v6), currentGeneration - 1}, {"v0.4", cmp.Or(v4, v5, v6), currentGeneration - 2}} {
-		switch {
-		case running < series.leftAt && (series.name != "v0.5" || v5 == ""): // v0.6.0 to v0.6.5 have the generation of v0.5
-		case series.obstacle != "":
-			r.Rollback = append(r.Rollback, Rollback{series.name, new(false), series.obstacle})
-		case partial:
-			r.Rollback = append(r.Rollback, Rollback{series.name, nil, "not every cluster was examined"})
-		default:
-			r.Rollback = append(r.Rollback, Rollback{series.name, new(true), "keep the newer CRDs"})
-		}
 	}
 }
 
@@ -216,7 +173,7 @@ func (r *Report) Text(p *render.Printer) {
 		}
 		table.Flush()
 	}
-	marks := map[check.Severity]render.Styled{check.Error: render.Bad("✗"), check.Warning: render.Warn("!"), check.Info: render.Faint("·")}
+	marks := map[check.Severity]render.Styled{check.Error: render.Bad("✗"), check.Warning: render.Warn("!"), check.Info: render.Faint("i")}
 	for i, f := range r.Findings {
 		if i == 0 {
 			p.Blank()
