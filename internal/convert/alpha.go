@@ -11,8 +11,6 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 )
 
-const kindKey = "GarageKey"
-
 // An alphaChange is a field of v1alpha1 that v1beta1 spells in another way.
 type alphaChange struct {
 	kind          string
@@ -28,18 +26,18 @@ var alphaChanges = []alphaChange{
 	{api.KindCluster, "network", "rpcTimeoutMs", toDuration},
 	{api.KindCluster, "network", "rpcPingTimeoutMs", toDuration},
 	{api.KindCluster, "security", "allowWorldReadableSecrets", rename("allowInsecureSecretPermissions")},
-	{kindKey, "", "expiration", rename("expiresAt")},
+	{api.KindKey, "", "expiration", rename("expiresAt")},
 }
 
 // alphaReferences are the lists whose items named another object with a bare string.
 var alphaReferences = map[string]struct{ list, name, namespace string }{
-	kindKey:        {"bucketPermissions", "bucketRef", "bucketNamespace"},
+	api.KindKey:    {"bucketPermissions", "bucketRef", "bucketNamespace"},
 	api.KindBucket: {"keyPermissions", "keyRef", ""},
 }
 
 // isAlphaField reports whether fromAlpha takes care of the field at a path.
 func isAlphaField(path string) bool {
-	keys := alphaReferences[kindKey]
+	keys := alphaReferences[api.KindKey]
 	return strings.HasPrefix(path, "spec."+keys.list) && strings.HasSuffix(path, "]."+keys.namespace) ||
 		slices.ContainsFunc(alphaChanges, func(change alphaChange) bool { return change.path() == path })
 }
@@ -95,8 +93,7 @@ func splitZoneRedundancy(_ conversion, replication *yamledit.Mapping, f *yamledi
 		return value == "Maximum" || yamledit.IsNull(f.Value())
 	}
 	f.Set("AtLeast")
-	fields := replication.Fields()
-	replication.Insert(first(fields[slices.Index(fields, f)+1:]), replication.New("zoneRedundancyMinZones", yamledit.Scalar(zones)))
+	replication.Insert(after(replication, f), replication.New("zoneRedundancyMinZones", yamledit.Scalar(zones)))
 	return true
 }
 

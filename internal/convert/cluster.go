@@ -183,3 +183,9 @@ func first(fields []*yamledit.Field) *yamledit.Field {
 	}
 	return fields[0]
 }
+
+// after is the field that follows f, or nil.
+func after(m *yamledit.Mapping, f *yamledit.Field) *yamledit.Field {
+	fields := m.Fields()
+	return first(fields[slices.Index(fields, f)+1:])
+}

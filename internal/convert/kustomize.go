@@ -50,7 +50,7 @@ func (f *File) isWhole(spec *yaml.Node) bool {
 	}
 	edge, _ := boolean(yamledit.Lookup(spec, "gateway"))
 	admin := has(spec, "admin", "adminTokenSecretRef")
-	if yamledit.String(spec, "layoutPolicy") == "Manual" && (admin || has(spec, "replication")) {
+	if yamledit.String(spec, "layoutPolicy") == api.PolicyManual && (admin || has(spec, "replication")) {
 		return true
 	}
 	return edge && (admin || has(spec, "connectTo")) || admin && has(spec, "storage", "data")
@@ -71,7 +71,7 @@ func evidentShape(spec *yaml.Node) shape {
 		return edgeShape
 	case has(spec, "connectTo") && yamledit.String(spec, replicas) == "0" && !has(spec, "storage", "metadata") && !has(spec, "storage", "data"):
 		return handleShape
-	case has(spec, "gateway"), has(spec, "storage", "data"), has(spec, "storage", replicas), yamledit.String(spec, "layoutPolicy") == "Manual":
+	case has(spec, "gateway"), has(spec, "storage", "data"), has(spec, "storage", replicas), yamledit.String(spec, "layoutPolicy") == api.PolicyManual:
 		return storageShape
 	}
 	return ""

@@ -10,12 +10,8 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 )
 
-// A v1beta1 read of a v1beta2 object carries what v1beta1 cannot express in these annotations.
+// The words of api.AnnotationV1beta2Only, each of which announces a payload in another annotation.
 const (
-	gatewayPayload = api.Prefix + "v1beta2-gateway-tier"
-	poolsPayload   = api.Prefix + "v1beta2-node-local-pools"
-	payloadMarker  = api.Prefix + "v1beta2-only"
-
 	gatewayMark = "gateway-tier-present"
 	poolsMark   = "node-local-pools-present"
 )
@@ -30,12 +26,12 @@ func (p payloads) empty() bool { return p.gateway == nil && p.pools == nil }
 
 func (c conversion) readPayloads(object *yaml.Node) (p payloads, err error) {
 	p.annotations = yamledit.Lookup(object, "metadata", "annotations")
-	marks := strings.Split(yamledit.String(p.annotations, payloadMarker), ",")
+	marks := strings.Split(yamledit.String(p.annotations, api.AnnotationV1beta2Only), ",")
 	p.otherMarks = slices.DeleteFunc(slices.Clone(marks), func(m string) bool { return m == "" || m == gatewayMark || m == poolsMark })
 	read := func(key, mark string, want yaml.Kind) (*yaml.Node, error) {
 		text := yamledit.String(p.annotations, key)
 		if text == "" && slices.Contains(marks, mark) {
-			return nil, c.errorf(p.annotations, "%s says %s but %s is absent, so this file lacks a part of the cluster; export it again as v1beta2", payloadMarker, mark, key)
+			return nil, c.errorf(p.annotations, "%s says %s but %s is absent, so this file lacks a part of the cluster; export it again as v1beta2", api.AnnotationV1beta2Only, mark, key)
 		}
 		if text == "" {
 			return nil, nil
@@ -46,8 +42,8 @@ func (c conversion) readPayloads(object *yaml.Node) (p payloads, err error) {
 		}
 		return doc.Root().Value(), nil
 	}
-	if p.gateway, err = read(gatewayPayload, gatewayMark, yaml.MappingNode); err == nil {
-		p.pools, err = read(poolsPayload, poolsMark, yaml.SequenceNode)
+	if p.gateway, err = read(api.AnnotationGatewayTier, gatewayMark, yaml.MappingNode); err == nil {
+		p.pools, err = read(api.AnnotationPools, poolsMark, yaml.SequenceNode)
 	}
 	return p, err
 }
@@ -63,8 +59,7 @@ func (c conversion) restorePayloads(p payloads, kind shape, object, tier *yamled
 		tier.Insert(nil, tier.New("nodeLocalPools", p.pools))
 	}
 	if spec := object.Get("spec").Mapping(); p.gateway != nil && kind == storageShape {
-		fields := spec.Fields()
-		spec.Insert(first(fields[slices.Index(fields, spec.Get("storage"))+1:]), spec.New("gateway", p.gateway))
+		spec.Insert(after(spec, spec.Get("storage")), spec.New("gateway", p.gateway))
 	} else {
 		// On an edge the visible fields decide, even by their absence, but the volume's are laid over the payload's.
 		for _, entry := range yamledit.Entries(p.gateway) {
@@ -80,8 +75,8 @@ func (c conversion) restorePayloads(p payloads, kind shape, object, tier *yamled
 	metadata := object.Get("metadata").Mapping()
 	field := metadata.Get("annotations")
 	annotations := field.Mapping()
-	for _, key := range []string{gatewayPayload, poolsPayload, payloadMarker} {
-		if f := annotations.Get(key); f != nil && key == payloadMarker && len(p.otherMarks) > 0 {
+	for _, key := range []string{api.AnnotationGatewayTier, api.AnnotationPools, api.AnnotationV1beta2Only} {
+		if f := annotations.Get(key); f != nil && key == api.AnnotationV1beta2Only && len(p.otherMarks) > 0 {
 			f.Set(strings.Join(p.otherMarks, ","))
 		} else if f != nil {
 			annotations.Remove(f)

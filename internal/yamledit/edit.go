@@ -265,28 +265,13 @@ func (d *Document) field(key, value *yaml.Node) *Field {
 }
 
 // borrow copies the fields of a mapping that is written elsewhere, where their comments stay.
-func (d *Document) borrow(node *yaml.Node) []*Field {
-	if node = resolve(node); node.Kind != yaml.MappingNode {
-		return nil
+func (d *Document) borrow(node *yaml.Node) (fields []*Field) {
+	for _, entry := range written(node) {
+		f := d.field(entry.Key, entry.Value)
+		f.indent = d.margin(d.start(entry.Key))
+		fields = append(fields, f)
 	}
-	var own, merged []*Field
-	for pair := range slices.Chunk(node.Content, 2) {
-		if pair[0].Tag == mergeTag {
-			for _, from := range mergeSources(pair[1]) {
-				merged = append(merged, d.borrow(from)...)
-			}
-			continue
-		}
-		f := d.field(pair[0], pair[1])
-		f.indent = d.margin(d.start(pair[0]))
-		own = append(own, f)
-	}
-	for _, f := range merged {
-		if !slices.ContainsFunc(own, func(other *Field) bool { return other.name == f.name }) {
-			own = append(own, f)
-		}
-	}
-	return own
+	return fields
 }
 
 // Scalar makes an unquoted value for New.
