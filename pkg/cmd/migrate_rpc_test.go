@@ -161,6 +161,20 @@ func TestMigrateRPCSecretTakesTheAdmittedRoute(t *testing.T) {
 	}
 }
 
+func TestAGatewayWithNoClaimNeedNotKeepItsIdentity(t *testing.T) {
+	t.Parallel()
+	st, args := rpcScenario.load(t)
+	generateNode(st, "garage-gateway-0", strings.Repeat("a", 64), "gateway: true")
+	editPod(t, st, "garage-gateway-0-0", `[{op: add, path: /spec/containers/0/env, value: [{name: GARAGE_RPC_SECRET, value: "`+rpcSecret+`"}]}]`)
+	restarted := scenario{operator: func(t *testing.T, st *testenv.State) {
+		if !rpcOverridesInSpecs(st) && holds(st, "GarageNode", "garage-gateway-0", "aaaaaaaa") {
+			st.PatchStatus("GarageNode", "garage-gateway-0", `status: {nodeId: `+strings.Repeat("b", 64)+`}`)
+		}
+		rpcOperator(t, st)
+	}}
+	restarted.play(t, st, start(t, st.Kubeconfig, "", args...)).exits(0, "KEPT").lacks("aaaaaaaa")
+}
+
 func TestMigrateRPCSecretRefusals(t *testing.T) {
 	override := func(value string) func(*testenv.State) {
 		return func(st *testenv.State) {

@@ -234,6 +234,32 @@ func TestAnAbortAfterThePurgeKeepsTheNewFactorAndCanBeRunAgain(t *testing.T) {
 	endsWithFactor("3")(t, st)
 }
 
+func TestAnAbortSaysWhatItWouldDoInEachPhase(t *testing.T) {
+	const begun, again = `{"from": 2, "to": 3}`, `{"to": 3}`
+	for name, test := range map[string]struct {
+		phase, memo string
+		code        int
+		says        string
+	}{
+		"the layout is rebuilt":     {api.FactorConverging, "", 3, "already rebuilt with factor 3"},
+		"the operator has finished": {api.FactorCompleted, begun, 3, "already rebuilt with factor 3"},
+		"nothing is deleted":        {api.FactorScalingDown, begun, 0, "go back to factor 2"},
+		"a second run":              {api.FactorScalingDown, again, 0, "deleted layouts do not come back"},
+		"the old factor is unknown": {api.FactorScalingDown, "", 2, "--abort --factor N"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			st := testenv.Load(t, "factor-done")
+			st.Patch(clusterKind, "garage", `spec: {replication: {factor: 3}}`)
+			if test.memo != "" {
+				st.Patch(clusterKind, "garage", `metadata: {annotations: {`+api.PluginPrefix+`migrate-replication-factor: '`+test.memo+`'}}`)
+			}
+			st.PatchStatus(clusterKind, "garage", `status: {factorMigration: {phase: `+test.phase+`, toFactor: 3, purgeId: p1}}`)
+			run(t, st.Kubeconfig, "migrate", "replication-factor", "--abort", "--dry-run").exits(test.code, test.says)
+		})
+	}
+}
+
 func TestMigrationsRefuseWhatWouldLoseData(t *testing.T) {
 	for name, test := range map[string]struct {
 		recording, args string

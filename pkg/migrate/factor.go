@@ -61,6 +61,8 @@ func (p *ReplicationFactor) next(c *inspect.Cluster, memo *factorRecord) procedu
 	case layout != 0 && layout != c.Factor(), layout == 0 && failed && (record.ToFactor == c.Factor() || record.ToFactor == 0 && memo != nil),
 		record == nil && memo != nil && memo.Again:
 		return p.recover(c, memo, layout)
+	case p.Abort && !aborting(c) && memo != nil && memo.Undone == "" && record != nil && record.Phase == api.FactorCompleted:
+		return tooLate(c)
 	case requested: // clearing the record now would start a purge
 		return procedure.Wait("waiting for the operator to drop a request that its finished record makes void").With(clearPlan())
 	case p.Clear || p.Abort && memo == nil:
@@ -147,12 +149,14 @@ func (p *ReplicationFactor) start(c *inspect.Cluster) procedure.Move {
 
 func (p *ReplicationFactor) running(c *inspect.Cluster, memo *factorRecord, layout int) procedure.Move {
 	record := cmp.Or(c.Status.FactorMigration, &api.FactorMigration{})
-	switch aborting := c.Annotations[annotate.PurgeClusterLayoutAbort] == api.True; {
+	switch {
 	case p.Clear, p.Factor != 0 && p.Factor != c.Factor() && !p.Abort && (memo == nil || p.Factor != memo.To):
 		return procedure.Refuse("a change of factor is under way", inspect.Obstaclef(c.Command("migrate", "replication-factor"), "the operator is changing the factor to %d", c.Factor()))
-	case aborting:
+	case aborting(c):
 		p.followed = true
 		return procedure.Wait("waiting for the operator to abort").With(clearPlan())
+	case p.Abort && record.Phase == api.FactorConverging:
+		return tooLate(c)
 	case p.Abort:
 		return p.abort(c, record, memo, layout)
 	case record.Phase == "" && c.Status.StorageRollout != nil:
@@ -169,15 +173,27 @@ func (p *ReplicationFactor) running(c *inspect.Cluster, memo *factorRecord, layo
 	return procedure.Wait("the operator is changing the factor to %d: %s", record.ToFactor, record.Phase).With(clearPlan())
 }
 
+func aborting(c *inspect.Cluster) bool {
+	return c.Annotations[annotate.PurgeClusterLayoutAbort] == api.True
+}
+
+// tooLate refuses an abort once the new layout is in place. The operator would undo nothing, skip its
+// repair of the tables, and record as failed a change that has happened.
+func tooLate(c *inspect.Cluster) procedure.Move {
+	return procedure.Refuse("it is too late to abort", inspect.Obstaclef(c.Command("migrate", "replication-factor")+" finishes the change; going back takes another, with --factor",
+		"the layout is already rebuilt with factor %d", c.Factor()))
+}
+
 // abort restores the old factor in the same write while that is right: the operator never does, and
 // would roll the new one out onto the old layout. The write is bound to the phase that was seen.
 func (p *ReplicationFactor) abort(c *inspect.Cluster, record *api.FactorMigration, memo *factorRecord, layout int) procedure.Move {
-	memo = cmp.Or(memo, newFactorRecord(c, cmp.Or(layout, p.Factor), c.Factor()))
 	intact := slices.Contains([]string{"", api.FactorValidating, api.FactorScalingDown}, record.Phase)
-	if intact && memo.From == 0 && c.Status.FactorMigration != nil {
-		return procedure.Invalid(errors.New("the operator does not record the old factor, and Garage is not there to ask; give it with --abort --factor N"))
+	if memo == nil {
+		if memo = newFactorRecord(c, cmp.Or(layout, p.Factor), c.Factor()); intact && memo.From == 0 {
+			return procedure.Invalid(errors.New("the operator does not record the old factor, and Garage is not there to ask; give it with --abort --factor N"))
+		}
 	}
-	if !intact || memo.From == 0 {
+	if !intact || memo.From == 0 { // the latter is a second run, after one that left no layout to go back to
 		plan := (&procedure.Plan{Confirm: &procedure.Confirmation{Name: c.Name, Why: "leaves the store down, with its layout deleted on some nodes"}}).
 			OneWay("abort the migration in its phase %s; deleted layouts do not come back", cmp.Or(record.Phase, "Requested")).
 			Note("The store serves again only once the migration has been run to its end.")
@@ -287,7 +303,7 @@ func (p *ReplicationFactor) finish(c *inspect.Cluster, memo *factorRecord) proce
 			inspect.Obstaclef("", "the change to %d did not happen: %s", memo.To, memo.Undone)).Then(forget...)
 	case memo.Undone != "":
 		return procedure.Done("the factor of %s is back at %d; the change to %d did not happen: %s", c.Name, c.Factor(), memo.To, memo.Undone).Showing(identities).Then(forget...)
-	case p.Factor != 0 && p.Factor != c.Factor():
+	case p.Factor != 0 && p.Factor != c.Factor() && !p.Abort:
 		return procedure.Act(purgePlan(c, p.Factor), forget...)
 	}
 	return done.Then(forget...)
