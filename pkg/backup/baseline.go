@@ -27,7 +27,8 @@ type Baseline struct {
 func NewBaseline(f *File, namespace, name string) (*Baseline, error) {
 	b := &Baseline{file: f, kinds: wholeKinds{}, chosen: map[api.Ref]bool{}}
 	b.others = slices.DeleteFunc(f.garageResources(), func(r kube.Resource) bool { return r.Kind == api.KindCluster || r.Kind == api.KindNode })
-	collections := slices.Concat(savedCollections(), b.kinds.collections(b.others...), b.kinds.collections(supporting()...))
+	collections := slices.Concat(inspect.Workloads(), []*inspect.Collection{inspect.Secrets.Collection, inspect.Volumes.Collection},
+		b.kinds.collections(slices.Concat(b.others, supporting(), []kube.Resource{inspect.Buckets.Resource, inspect.Keys.Resource})...))
 	var err error
 	if b.saved, err = inspect.Read(context.Background(), f, inspect.ListAll("", collections...)...); err != nil {
 		return nil, err
@@ -61,14 +62,6 @@ func (b *Baseline) objects(r kube.Resource) []*whole {
 	})
 }
 
-// collections are what Compare needs of the later state.
-func (b *Baseline) collections() []*inspect.Collection {
-	return append([]*inspect.Collection{inspect.Clusters.Collection, inspect.Nodes.Collection, inspect.Pods.Collection,
-		inspect.Buckets.Collection, inspect.Keys.Collection}, b.kinds.collections(slices.DeleteFunc(slices.Clone(b.others), isBucketOrKey)...)...)
-}
-
-func isBucketOrKey(r kube.Resource) bool { return r.Kind == api.KindBucket || r.Kind == api.KindKey }
-
 // present are the chosen clusters that a later state has.
 func (b *Baseline) present(s *inspect.Snapshot) []*inspect.Cluster {
 	return slices.DeleteFunc(slices.Clone(s.Clusters()), func(c *inspect.Cluster) bool { return !b.chosen[api.RefTo(c)] })
@@ -80,9 +73,10 @@ func (b *Baseline) Read(ctx context.Context, source inspect.Source) (*inspect.Sn
 	if len(scopes) > fewNamespaces {
 		scopes = []string{""}
 	}
+	collections := append(b.kinds.collections(b.others...), inspect.Clusters.Collection, inspect.Nodes.Collection, inspect.Pods.Collection)
 	var queries []inspect.Query
 	for _, namespace := range scopes {
-		queries = append(queries, inspect.ListAll(namespace, b.collections()...)...)
+		queries = append(queries, inspect.ListAll(namespace, collections...)...)
 	}
 	s, err := inspect.Read(ctx, source, queries...)
 	if err != nil {

@@ -112,7 +112,7 @@ func (c *collector) collect(ctx context.Context, clusters []*inspect.Cluster) er
 	for _, err := range c.confined {
 		// With no grant, no other namespace can use the cluster.
 		if c.granted {
-			err = fmt.Errorf("%w, and a %s lets other namespaces use the cluster", err, grants.Kind)
+			err = fmt.Errorf("%w, and a %s lets other namespaces use the cluster", err, inspect.Grants.Kind)
 		}
 		if err := c.tolerate(ctx, err, need(c.granted)); err != nil {
 			return err
@@ -184,7 +184,7 @@ func (c *collector) dependants(home []string) step {
 		var steps []step
 		for _, r := range kinds {
 			switch r.Kind {
-			case api.KindCluster, api.KindNode, grants.Kind:
+			case api.KindCluster, api.KindNode, inspect.Grants.Kind:
 			case inspect.AdminTokens.Kind:
 				steps = append(steps, c.lister(r.At("", ""), home, required, c.refersToKept))
 			default:
@@ -252,7 +252,7 @@ func (c *collector) named(ctx context.Context) error {
 		c.lister(inspect.Volumes.At("", ""), nil, required, func(h *head) bool { return c.isWanted(inspect.Volumes.Kind, h) }),
 		c.lister(kube.Namespaces.At("", ""), nil, optional, func(h *head) bool { return reached[h.Metadata.Name] }),
 	}
-	if i := slices.IndexFunc(kinds, func(r kube.Resource) bool { return r.Kind == grants.Kind }); i >= 0 {
+	if i := slices.IndexFunc(kinds, func(r kube.Resource) bool { return r.Kind == inspect.Grants.Kind }); i >= 0 {
 		steps = append(steps, c.lister(kinds[i].At("", ""), used, required, func(*head) bool { c.granted = true; return true }))
 	}
 	if c.sawOperator { // a Lease alone would say that the operator has no Pods
@@ -269,7 +269,7 @@ func (c *collector) named(ctx context.Context) error {
 // sawEverySecret reports whether all that holds or names a secret of the clusters was read.
 func (c *collector) sawEverySecret() bool {
 	unread := func(r kube.Resource) bool { return !c.has(r) }
-	return (len(c.confined) == 0 || !c.granted && c.has(grants)) && !slices.ContainsFunc([]kube.Resource{
+	return (len(c.confined) == 0 || !c.granted && c.has(inspect.Grants.Resource)) && !slices.ContainsFunc([]kube.Resource{
 		inspect.Secrets.Resource, inspect.ConfigMaps.Resource, inspect.Nodes.Resource, inspect.Keys.Resource, kube.Pods}, unread)
 }
 

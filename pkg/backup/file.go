@@ -1,5 +1,4 @@
-// Package backup saves a cluster's resources and identities into an archive, proves that they are
-// unchanged, and decides how to bring them back.
+// Package backup saves a cluster's resources and identities into a backup or a report, and opens those.
 package backup
 
 import (
@@ -11,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/archive"
@@ -123,48 +121,13 @@ func (f *File) garageResources() []kube.Resource {
 	return resources
 }
 
-var (
-	adminTokens = inspect.AdminTokens.Resource
-	grants      = inspect.Grants.Resource
-	namespaces  = kube.Namespaces
-	Events      = kube.Resource{Version: "v1", Plural: "events", Kind: "Event"}
-)
+// Events are in reports only.
+var Events = kube.Resource{Version: "v1", Plural: "events", Kind: "Event"}
 
 // Kinds are the operator's resources that this plugin knows by name.
 func Kinds() []kube.Resource {
-	return []kube.Resource{inspect.Clusters.Resource, inspect.Nodes.Resource, inspect.Buckets.Resource, inspect.Keys.Resource, adminTokens, grants}
-}
-
-// savedCollections are what it takes to know a saved cluster's identities and volumes.
-func savedCollections() []*inspect.Collection {
-	return append(inspect.Workloads(), inspect.Buckets.Collection, inspect.Keys.Collection, inspect.Secrets.Collection, inspect.Volumes.Collection)
-}
-
-// whole is an object of any kind, with every field kept.
-type whole struct {
-	api.Source        `json:"-"`
-	metav1.ObjectMeta `json:"metadata"`
-	Spec              struct {
-		ClusterRef api.Ref `json:"clusterRef"`
-	} `json:"spec"`
-}
-
-// wholeKinds hands out one kind for each resource, since a snapshot tells kinds apart by identity.
-type wholeKinds map[kube.Resource]inspect.Kind[*whole]
-
-func (kinds wholeKinds) of(r kube.Resource) inspect.Kind[*whole] {
-	if _, ok := kinds[r]; !ok {
-		kinds[r] = inspect.NewKind[whole](inspect.Collection{Resource: r})
-	}
-	return kinds[r]
-}
-
-func (kinds wholeKinds) collections(resources ...kube.Resource) []*inspect.Collection {
-	collections := make([]*inspect.Collection, len(resources))
-	for i, r := range resources {
-		collections[i] = kinds.of(r).Collection
-	}
-	return collections
+	return []kube.Resource{inspect.Clusters.Resource, inspect.Nodes.Resource, inspect.Buckets.Resource, inspect.Keys.Resource,
+		inspect.AdminTokens.Resource, inspect.Grants.Resource}
 }
 
 // withStores returns the clusters together with all that share a store with one of them.

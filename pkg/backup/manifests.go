@@ -7,7 +7,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
@@ -73,18 +72,12 @@ func (it *item) annotate(key string, value any) {
 
 // supporting are the built-in kinds that a restore writes.
 func supporting() []kube.Resource {
-	return []kube.Resource{namespaces, inspect.Secrets.Resource, inspect.ConfigMaps.Resource, inspect.Volumes.Resource, inspect.Claims.Resource}
-}
-
-func fieldsOf(raw []byte) (fields procedure.Fields) {
-	_ = utiljson.Unmarshal(raw, &fields) // it was decoded once already
-	return fields
+	return []kube.Resource{kube.Namespaces, inspect.Secrets.Resource, inspect.ConfigMaps.Resource, inspect.Volumes.Resource, inspect.Claims.Resource}
 }
 
 // add plans to create a saved object, cleaned of what the old API server and the operator gave it.
 func (r *Restore) add(resource kube.Resource, saved *whole, stage stage, cluster *inspect.Cluster) *item {
-	it := &item{resource: resource, Ref: api.RefTo(saved), stage: stage, saved: saved, cluster: cluster, manifest: fieldsOf(saved.JSON)}
-	delete(it.manifest, "status")
+	it := &item{resource: resource, Ref: api.RefTo(saved), stage: stage, saved: saved, cluster: cluster, manifest: saved.content()}
 	it.manifest["metadata"] = procedure.Fields{"name": saved.Name}
 	if saved.Namespace != "" {
 		it.set(saved.Namespace, "metadata", "namespace")
@@ -115,19 +108,14 @@ func boundToThePast(key string) bool {
 			"volume.kubernetes.io/selected-node"}, key)
 }
 
-// wholeOf gives a cluster or a node the form that every other kind is read in.
-func wholeOf(meta metav1.ObjectMeta, source api.Source) *whole {
-	return &whole{ObjectMeta: meta, Source: source}
-}
-
 // build turns the file into items.
 func (r *Restore) build() {
 	for _, name := range r.namespaces {
-		if saved := r.kinds.of(namespaces).Get(r.saved, "", name); saved != nil {
-			it := r.add(namespaces, saved, stageNamespaces, nil)
+		if saved := r.kinds.of(kube.Namespaces).Get(r.saved, "", name); saved != nil {
+			it := r.add(kube.Namespaces, saved, stageNamespaces, nil)
 			it.unset("spec")
 		} else {
-			r.add(namespaces, wholeOf(metav1.ObjectMeta{Name: name}, api.Source{JSON: []byte(`{"apiVersion":"v1","kind":"Namespace"}`)}), stageNamespaces, nil)
+			r.add(kube.Namespaces, wholeOf(metav1.ObjectMeta{Name: name}, api.Source{JSON: []byte(`{"apiVersion":"v1","kind":"Namespace"}`)}), stageNamespaces, nil)
 		}
 	}
 	for _, c := range r.clusters {
@@ -183,7 +171,7 @@ func (r *Restore) addDependant(resource kube.Resource, saved *whole) {
 		r.note("%s was being deleted and is left out.", label(resource, api.RefTo(saved)))
 	case saved.Labels[api.LabelCOSI] != "":
 		r.note("Buckets and keys that COSI manages are left to it.")
-	case resource.Kind == grants.Kind || resource.Kind == adminTokens.Kind:
+	case resource.Kind == inspect.Grants.Kind || resource.Kind == inspect.AdminTokens.Kind:
 		r.add(resource, saved, stageOwned, c)
 	case resource.Kind == api.KindBucket:
 		r.pinBucket(r.add(resource, saved, stageDependants, c))
@@ -198,7 +186,7 @@ func (r *Restore) addDependant(resource kube.Resource, saved *whole) {
 func (r *Restore) pinBucket(it *item) {
 	if r.rebuilds(it.cluster) {
 		it.unset("spec", "bucketId")
-	} else if it.id = inspect.Buckets.Get(r.saved, it.Namespace, it.Name).Status.BucketID; it.id != "" {
+	} else if it.id = it.saved.id(); it.id != "" {
 		it.set(it.id, "spec", "bucketId")
 	}
 }

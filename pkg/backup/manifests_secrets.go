@@ -2,7 +2,6 @@ package backup
 
 import (
 	"cmp"
-	"encoding/base64"
 	"slices"
 	"strings"
 
@@ -12,7 +11,6 @@ import (
 
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
-	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
 )
 
 // unknownRevision stands in for a revision of the static credentials that must not be kept. With
@@ -79,6 +77,8 @@ func (r *Restore) addReferences() {
 				if user.cluster != nil && !r.rebuilds(user.cluster) {
 					r.addClaim(user.cluster, ref.Name)
 				}
+			case saved != nil && !slices.Contains(r.namespaces, ref.Namespace):
+				r.note("%s is outside the restored namespaces and is left out.", label(ref.resource, ref.Ref))
 			case saved != nil:
 				// An Admin token makes a new value unless its Secret is there first; it is adopted afterwards.
 				it := r.add(ref.resource, saved, stageSources, nil)
@@ -95,97 +95,9 @@ func (r *Restore) addReferences() {
 // tokenWriting returns the GarageAdminToken that wrote a Secret, or nil.
 func (r *Restore) tokenWriting(secret api.Ref) *item {
 	for _, it := range r.items {
-		var token struct {
-			Status struct {
-				SecretRef api.Ref `json:"secretRef"`
-			} `json:"status"`
-		}
-		if it.resource.Kind == adminTokens.Kind && it.saved.Decode(&token) == nil && token.Status.SecretRef.In(it.Namespace) == secret {
+		if it.resource.Kind == inspect.AdminTokens.Kind && it.saved.Status.SecretRef != nil && it.saved.Status.SecretRef.In(it.Namespace) == secret {
 			return it
 		}
 	}
 	return nil
-}
-
-// keySpec is what decides a key's credentials.
-type keySpec struct {
-	Spec struct {
-		Name   string `json:"name"`
-		Import *struct {
-			SecretRef *api.Ref `json:"secretRef"`
-			IDKey     string   `json:"accessKeyIdKey"`
-		} `json:"importKey"`
-		Template struct {
-			SecretKey string `json:"secretAccessKeyKey"`
-		} `json:"secretTemplate"`
-	} `json:"spec"`
-}
-
-// pinKey makes sure that a key gets its old credentials. The operator would silently make new ones.
-func (r *Restore) pinKey(it *item) {
-	key := inspect.Keys.Get(r.saved, it.Namespace, it.Name)
-	it.id = key.Status.AccessKeyID
-	if r.rebuilds(it.cluster) {
-		r.nameBuckets(it)
-	}
-	var spec keySpec
-	_ = it.saved.Decode(&spec) // a form that we do not know is imported, which is always right
-	output := cmp.Or(key.Status.SecretRef, &api.Ref{Name: key.Name}).In(key.Namespace)
-	if secret := inspect.Secrets.Get(r.saved, output.Namespace, output.Name); secret != nil && metav1.IsControlledBy(secret, key) {
-		r.addSecret(output, stageDependants, it).adoptOnly = true
-	}
-	if it.id == "" || r.file.Redacted || r.keepsID(it, key, spec) {
-		return
-	}
-	value, err := r.saved.SecretValue(output.Namespace, api.SecretKey{Name: output.Name, Key: cmp.Or(spec.Spec.Template.SecretKey, api.SecretAccessKeyKey)})
-	if err != nil {
-		r.cannot("", "%s would get new credentials, and the file lacks its old ones: %v", it, err)
-		return
-	}
-	name := key.Name[:min(len(key.Name), 240)] + "-restored"
-	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
-	r.plan(&item{resource: inspect.Secrets.Resource, Ref: api.Ref{Namespace: key.Namespace, Name: name}, stage: stageSources, only: it, manifest: procedure.Fields{
-		"apiVersion": "v1", "kind": inspect.Secrets.Kind, "metadata": procedure.Fields{"namespace": key.Namespace, "name": name},
-		"data": procedure.Fields{api.AccessKeyIDKey: encode(it.id), api.SecretAccessKeyKey: encode(value)},
-	}})
-	it.set(procedure.Fields{"secretRef": procedure.Fields{"name": name}}, "spec", "importKey")
-	r.note("%s would get new credentials, so it imports its old ones from secret/%s.", it, name)
-}
-
-// keepsID reports whether the key's own spec leads to its old ID.
-func (r *Restore) keepsID(it *item, key *api.Key, spec keySpec) bool {
-	if source := spec.Spec.Import; source != nil {
-		if source.SecretRef == nil {
-			return true
-		}
-		id, _ := r.saved.SecretValue(key.Namespace, api.SecretKey{Name: source.SecretRef.Name, Key: cmp.Or(source.IDKey, api.AccessKeyIDKey)})
-		return id == it.id
-	}
-	secret, err := rpcSecret(it.cluster, rpcSources(it.cluster)...)
-	return err == nil && r.derives(secret, it, spec)
-}
-
-func (r *Restore) derives(secret api.RPCSecret, it *item, spec keySpec) bool {
-	key := inspect.Keys.Get(r.saved, it.Namespace, it.Name)
-	// Old operators derived the ID from spec.name. That one is still adopted, but never made.
-	return derivedKeyID(secret, key, key.Name) == it.id || !r.rebuilds(it.cluster) && derivedKeyID(secret, key, spec.Spec.Name) == it.id
-}
-
-// nameBuckets replaces the bucket IDs in a key's permissions, which an empty store does not have.
-func (r *Restore) nameBuckets(it *item) {
-	permissions, _ := it.manifest["spec"].(procedure.Fields)["bucketPermissions"].([]any)
-	for _, entry := range permissions {
-		permission, _ := entry.(procedure.Fields)
-		id, _ := permission["bucketId"].(string)
-		if id == "" {
-			continue
-		}
-		i := slices.IndexFunc(it.cluster.Buckets, func(b *api.Bucket) bool { return b.Status.BucketID == id && b.Status.GlobalAlias != "" })
-		if i < 0 {
-			r.note("%s has rights on the bucket %s, which an empty store will not have.", it, api.ShortID(id))
-			continue
-		}
-		delete(permission, "bucketId")
-		permission["globalAlias"] = it.cluster.Buckets[i].Status.GlobalAlias
-	}
 }

@@ -38,7 +38,7 @@ type Restore struct {
 	planned map[objectID]*item
 	notes   []string
 	// impossible is what the file alone rules out.
-	impossible []inspect.Obstacle
+	impossible inspect.Obstacles
 	// settled are the stores whose Garage has said so. A status cannot, for one with a single node.
 	settled map[api.Ref]bool
 }
@@ -79,8 +79,7 @@ func (r *Restore) Needs() procedure.Needs {
 	}
 	garage := append([]kube.Resource{inspect.Clusters.Resource, inspect.Nodes.Resource}, b.others...)
 	needs := procedure.Needs{
-		Reads: slices.Concat(inspect.Workloads(), []*inspect.Collection{inspect.Buckets.Collection, inspect.Keys.Collection, inspect.Volumes.Collection},
-			b.kinds.collections(slices.DeleteFunc(slices.Clone(b.others), isBucketOrKey)...), b.kinds.collections(namespaces)),
+		Reads:    slices.Concat(inspect.Workloads(), []*inspect.Collection{inspect.Volumes.Collection}, b.kinds.collections(b.others...), b.kinds.collections(kube.Namespaces)),
 		Optional: []*inspect.Collection{inspect.Hosts.Collection},
 		Follow:   r.follow,
 		Live:     r.unsettled,
@@ -91,19 +90,18 @@ func (r *Restore) Needs() procedure.Needs {
 	for _, resource := range slices.Concat(garage, supporting()) {
 		needs.Rights = append(needs.Rights, procedure.May(resource, "create")...)
 	}
-	for _, resource := range []kube.Resource{inspect.Clusters.Resource, namespaces, inspect.Secrets.Resource, inspect.Volumes.Resource} {
+	for _, resource := range []kube.Resource{inspect.Clusters.Resource, kube.Namespaces, inspect.Secrets.Resource, inspect.Volumes.Resource} {
 		needs.Rights = append(needs.Rights, procedure.May(resource, "patch")...)
 	}
 	needs.Rights = slices.Concat(needs.Rights, procedure.May(inspect.Secrets.Resource, "get", "list"), procedure.May(inspect.ConfigMaps.Resource, "list"))
 	return needs
 }
 
-// follow reads Secrets and ConfigMaps only where the backup has some. Buckets and keys come a second
-// time, with every field; on a fleet, both readings at once would keep the server from answering.
+// follow reads Secrets and ConfigMaps only where the backup has some.
 func (r *Restore) follow(s *inspect.Snapshot) []inspect.Query {
 	var queries []inspect.Query
 	for _, it := range r.items {
-		if it.resource == inspect.Secrets.Resource || it.resource == inspect.ConfigMaps.Resource || isBucketOrKey(it.resource) {
+		if it.resource == inspect.Secrets.Resource || it.resource == inspect.ConfigMaps.Resource {
 			q := r.kinds.of(it.resource).List(it.Namespace)
 			if len(r.namespaces) > fewNamespaces {
 				q.Namespace = ""

@@ -17,6 +17,7 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
+	"github.com/kubectl-garage/kubectl-garage/pkg/kube"
 	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
 )
 
@@ -48,13 +49,10 @@ func (r *Restore) checkFile() {
 }
 
 // obstacles reports at once everything that stands in the way.
-func (r *Restore) obstacles(s *inspect.Snapshot) ([]inspect.Obstacle, error) {
+func (r *Restore) obstacles(s *inspect.Snapshot) (inspect.Obstacles, error) {
 	found := slices.Clone(r.impossible)
-	add := func(remedy, format string, args ...any) {
-		found = append(found, inspect.Obstaclef(remedy, format, args...))
-	}
 	if operator := s.Operator(); operator.State == inspect.Down && len(r.present(s)) == 0 {
-		add("install garage-operator first", "the operator is down: %s", operator.Why)
+		found.Add("install garage-operator first", "the operator is down: %s", operator.Why)
 	}
 	for _, saved := range r.clusters {
 		live := s.Cluster(api.RefTo(saved))
@@ -72,50 +70,45 @@ func (r *Restore) obstacles(s *inspect.Snapshot) ([]inspect.Obstacle, error) {
 			return nil, err
 		case live == nil && it.manifest == nil && (it.resource == inspect.Clusters.Resource || it.resource == inspect.Nodes.Resource):
 			// Made by hand, it would start on new volumes.
-			add("restore a backup that has its secrets", "%s had literal values that --without-secrets left out", it)
+			found.Add("restore a backup that has its secrets", "%s had literal values that --without-secrets left out", it)
 		case live == nil && it.manifest == nil:
-			add("create it, then run this again", "%s does not exist, and the backup lacks it or its secret values", it)
+			found.Add("create it, then run this again", "%s does not exist, and the backup lacks it or its secret values", it)
 		case live == nil && it.resource.Kind == api.KindKey && r.file.Redacted && r.losesID(s, it):
-			add("create it with its old credentials in spec.importKey, or restore a backup that has its secrets",
+			found.Add("create it with its old credentials in spec.importKey, or restore a backup that has its secrets",
 				"%s would get new credentials, and --without-secrets left out its old ones", it)
 		case live != nil && api.Deleting(live) && !it.disposable:
-			add("wait until it is gone, then run this again", "%s is being deleted", it)
+			found.Add("wait until it is gone, then run this again", "%s is being deleted", it)
 		case it.resource == inspect.Claims.Resource:
-			if why := r.claimObstacle(s, it); why != "" {
-				add("", "%s %s", it, why)
-			}
-		case live != nil && it.resource != namespaces && it.resource != inspect.Volumes.Resource:
+			found = append(found, r.claimObstacles(s, it)...)
+		case live != nil && it.resource != kube.Namespaces && it.resource != inspect.Volumes.Resource:
 			if why := r.conflict(it, live); why != "" {
-				add("", "%s exists and %s; a restore never overwrites", it, why)
+				found.Add("", "%s exists and %s; a restore never overwrites", it, why)
 			}
 		}
 	}
 	return found, nil
 }
 
-func (r *Restore) clusterObstacles(s *inspect.Snapshot, saved, live *inspect.Cluster) (found []inspect.Obstacle) {
+func (r *Restore) clusterObstacles(s *inspect.Snapshot, saved, live *inspect.Cluster) (found inspect.Obstacles) {
 	name := label(inspect.Clusters.Resource, api.RefTo(saved))
-	add := func(remedy, format string, args ...any) {
-		found = append(found, inspect.Obstaclef(remedy, name+" "+format, args...))
-	}
 	if left := r.oldDisks(s, saved); r.rebuilds(saved) && len(left) > 0 {
-		add("restore without --empty-store, or remove them first", "would start empty beside its old disks: %s", render.Names(left))
+		found.Add("restore without --empty-store, or remove them first", "%s would start empty beside its old disks: %s", name, render.Names(left))
 	}
 	for _, m := range saved.Members {
 		if m.Backing() == inspect.NodeLocal && !r.rebuilds(saved) && inspect.Hosts.Get(s, "", m.Node.Spec.HostName) == nil {
-			add(emptyStoreRemedy, "kept the data of %s on the host %s, which cannot be found here", m.Name, m.Node.Spec.HostName)
+			found.Add(emptyStoreRemedy, "%s kept the data of %s on the host %s, which cannot be found here", name, m.Name, m.Node.Spec.HostName)
 		}
 	}
 	switch p := ours(live); {
 	case live == nil:
 	case p != nil && !p.Backup.Equal(r.file.Taken):
-		add("finish that restore with its own file", "is being restored from the backup of %s", p.Backup.UTC().Format(time.RFC3339))
+		found.Add("finish that restore with its own file", "%s is being restored from the backup of %s", name, p.Backup.UTC().Format(time.RFC3339))
 	case p != nil && p.Empty != r.Empty:
-		add(fmt.Sprintf("finish it with --empty-store=%t", p.Empty), "is being restored in the other way")
+		found.Add(fmt.Sprintf("finish it with --empty-store=%t", p.Empty), "%s is being restored in the other way", name)
 	case p == nil && !r.rebuilds(saved):
 		lacks := slices.ContainsFunc(saved.Members, func(m *inspect.Member) bool { return m.Node != nil && live.Member(m.Name) == nil })
 		if i := slices.IndexFunc(live.Members, func(m *inspect.Member) bool { return m.Node != nil && saved.Member(m.Name) == nil }); lacks && i >= 0 {
-			add("", "exists with other nodes than in the backup, such as %s", live.Members[i].Name)
+			found.Add("", "%s exists with other nodes than in the backup, such as %s", name, live.Members[i].Name)
 		}
 	}
 	return found
@@ -124,7 +117,7 @@ func (r *Restore) clusterObstacles(s *inspect.Snapshot, saved, live *inspect.Clu
 // conflict says how a live object differs from both the saved and the restored form, or is empty.
 // It names fields, never values.
 func (r *Restore) conflict(it *item, live *whole) string {
-	is := fieldsOf(live.JSON)
+	is := live.content()
 	if it.resource.Group != api.Group {
 		return r.dataConflict(it, live, is)
 	}
@@ -132,7 +125,9 @@ func (r *Restore) conflict(it *item, live *whole) string {
 	if was, now := it.saved.Annotations[key], live.Annotations[key]; was != "" && now != "" && was != now {
 		return "has another RPC secret"
 	}
-	id := garageID(is)
+	spec, _ := is["spec"].(procedure.Fields)
+	pinned, _ := cmp.Or(spec["nodeId"], spec["bucketId"]).(string)
+	id := cmp.Or(live.id(), pinned)
 	if it.id != "" && id != "" && id != it.id {
 		return fmt.Sprintf("has the ID %s, not %s", id, it.id)
 	}
@@ -141,23 +136,10 @@ func (r *Restore) conflict(it *item, live *whole) string {
 		return ""
 	}
 	field := firstDifference("spec", it.manifest["spec"], is["spec"])
-	if field == "" || id == it.id && firstDifference("spec", fieldsOf(it.saved.JSON)["spec"], is["spec"]) == "" {
+	if field == "" || id == it.id && firstDifference("spec", it.saved.content()["spec"], is["spec"]) == "" {
 		return ""
 	}
 	return "differs in " + field
-}
-
-// garageID is the ID that a node, a bucket or a key has or is pinned to.
-func garageID(object procedure.Fields) string {
-	for _, part := range []string{"status", "spec"} {
-		fields, _ := object[part].(procedure.Fields)
-		for _, name := range []string{"nodeId", "bucketId", "accessKeyId"} {
-			if id, _ := fields[name].(string); id != "" {
-				return id
-			}
-		}
-	}
-	return ""
 }
 
 func (r *Restore) dataConflict(it *item, live *whole, is procedure.Fields) string {
@@ -175,7 +157,7 @@ func (r *Restore) dataConflict(it *item, live *whole, is procedure.Fields) strin
 		return ""
 	}
 	secret, err := rpcSecretIn(live, api.RPCSecretKey)
-	if was, _ := r.file.fingerprint(it.owner.cluster); err != nil || was != "" && was != secret.Fingerprint() {
+	if was, _ := r.file.Fingerprint(it.owner.cluster); err != nil || was != "" && was != secret.Fingerprint() {
 		return "does not hold the RPC secret with the fingerprint " + api.ShortID(was)
 	}
 	return ""
@@ -191,11 +173,11 @@ func rpcSecretIn(secret *whole, key string) (api.RPCSecret, error) {
 
 // losesID reports a key whose ID does not follow from the RPC secret that the user has supplied.
 func (r *Restore) losesID(s *inspect.Snapshot, it *item) bool {
-	var spec keySpec
-	if it.id == "" || it.saved.Decode(&spec) != nil || spec.Spec.Import != nil {
+	spec := keySpecOf(it.saved)
+	if it.id == "" || spec.Import != nil {
 		return false
 	}
-	was, _ := r.file.fingerprint(it.cluster) // with none, no secret can be trusted to tell
+	was, _ := r.file.Fingerprint(it.cluster) // with none, no secret can be trusted to tell
 	for _, source := range rpcSources(it.cluster) {
 		if live := r.kinds.of(inspect.Secrets.Resource).Get(s, it.cluster.Namespace, source.Name); live != nil {
 			if secret, err := rpcSecretIn(live, source.Key); err == nil && secret.Fingerprint() == was {

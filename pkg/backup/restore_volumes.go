@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
@@ -30,46 +32,67 @@ func (r *Restore) dispensable(s *inspect.Snapshot, it *item) bool {
 	return it.disposable && r.live(s, volume) == nil && !r.moved(s, it.cluster)
 }
 
-// provide makes a volume ready for its claim, unless that claim exists.
+// provide makes a volume ready for its claim, unless that claim exists and has chosen another.
 func (r *Restore) provide(s *inspect.Snapshot, it *item) []procedure.Write {
-	switch volume := inspect.Volumes.Get(s, "", it.Name); {
-	case r.live(s, it.partner) != nil && (volume != nil || inspect.Claims.Get(s, it.partner.Namespace, it.partner.Name).Spec.VolumeName != it.Name), r.dispensable(s, it):
+	volume, claim := inspect.Volumes.Get(s, "", it.Name), inspect.Claims.Get(s, it.partner.Namespace, it.partner.Name)
+	switch {
+	case r.dispensable(s, it), claim != nil && !asksFor(claim, it.Name, volume):
 		return nil
 	case volume == nil:
 		return []procedure.Write{r.create(s, it)}
-	case volume.Spec.ClaimRef == nil || volume.Spec.ClaimRef.UID != "":
-		return []procedure.Write{procedure.Patch(it.resource, volume, "reserve it for "+it.partner.String(), procedure.Fields{"spec": procedure.Fields{
-			"claimRef":                      procedure.Fields{"namespace": it.partner.Namespace, "name": it.partner.Name, "uid": nil, "resourceVersion": nil},
-			"persistentVolumeReclaimPolicy": corev1.PersistentVolumeReclaimRetain,
-		}})}
 	}
-	return nil
+	// A released volume still names the claim that is gone by its UID, which keeps a namesake waiting.
+	ref := volume.Spec.ClaimRef
+	reserved := ref != nil && ref.UID == ""
+	var uid any
+	if claim != nil {
+		uid = string(claim.UID) // a claim that is Lost binds again only by its UID
+		reserved = reserved && claim.Status.Phase != corev1.ClaimLost || ref != nil && ref.UID == claim.UID
+	}
+	if reserved {
+		return nil
+	}
+	return []procedure.Write{procedure.Patch(it.resource, volume, "reserve it for "+it.partner.String(), procedure.Fields{"spec": procedure.Fields{
+		"claimRef":                      procedure.Fields{"namespace": it.partner.Namespace, "name": it.partner.Name, "uid": uid, "resourceVersion": nil},
+		"persistentVolumeReclaimPolicy": corev1.PersistentVolumeReclaimRetain,
+	}})}
 }
 
-// claimObstacle says why a claim would not lead to its old data, or is empty.
-func (r *Restore) claimObstacle(s *inspect.Snapshot, it *item) string {
-	claim := inspect.Claims.Get(s, it.Namespace, it.Name)
-	if it.partner == nil || it.disposable && claim != nil {
-		return ""
+// asksFor reports whether a claim names a volume, or has none yet and selects it. The volume may be nil.
+func asksFor(claim *corev1.PersistentVolumeClaim, name string, volume *corev1.PersistentVolume) bool {
+	if claim.Spec.VolumeName != "" || volume == nil || copied(claim) {
+		return claim.Spec.VolumeName == name
 	}
-	old := inspect.Volumes.Get(s, "", it.partner.Name)
-	if claim == nil {
-		switch {
-		case old != nil && api.Deleting(old):
-			return "cannot get its volume " + old.Name + ", which is being deleted"
-		case old != nil && old.Spec.ClaimRef != nil && (old.Spec.ClaimRef.Name != it.Name || old.Spec.ClaimRef.Namespace != it.Namespace):
-			return "cannot get its volume " + old.Name + ", which now belongs to the claim " + old.Spec.ClaimRef.Namespace + "/" + old.Spec.ClaimRef.Name
+	selector, err := metav1.LabelSelectorAsSelector(claim.Spec.Selector)
+	return err == nil && selector.Matches(labels.Set(volume.Labels))
+}
+
+func copied(claim *corev1.PersistentVolumeClaim) bool {
+	return claim.Spec.DataSource != nil || claim.Spec.DataSourceRef != nil
+}
+
+// claimObstacles say why a claim would not lead to its old data.
+func (r *Restore) claimObstacles(s *inspect.Snapshot, it *item) (found inspect.Obstacles) {
+	if it.partner == nil {
+		return nil
+	}
+	claim, old := inspect.Claims.Get(s, it.Namespace, it.Name), inspect.Volumes.Get(s, "", it.partner.Name)
+	const remake = "if it holds nothing that you need, delete the claim; this makes it again on its old volume"
+	switch wanted := claim == nil || asksFor(claim, it.partner.Name, old); {
+	case wanted && old == nil:
+	case wanted && api.Deleting(old) && (claim == nil || claim.Status.Phase != corev1.ClaimBound):
+		found.Add("", "%s cannot get its volume %s, which is being deleted", it, old.Name)
+	case wanted:
+		if ref := old.Spec.ClaimRef; ref != nil && (ref.Name != it.Name || ref.Namespace != it.Namespace) {
+			found.Add("", "%s cannot get its volume %s, which now belongs to the claim %s/%s", it, old.Name, ref.Namespace, ref.Name)
 		}
-		return ""
-	}
-	switch copied := claim.Spec.DataSource != nil || claim.Spec.DataSourceRef != nil; {
-	case claim.Spec.VolumeName == it.partner.Name || copied:
+	case it.disposable || copied(claim):
 	case claim.Spec.VolumeName == "" && claim.Spec.Selector == nil:
-		return "exists but names no volume and no source, so it would get an empty disk"
-	case old != nil && claim.Spec.VolumeName != "":
-		return "is on the volume " + claim.Spec.VolumeName + ", while its old one, " + old.Name + ", is still there"
+		found.Add(remake, "%s exists but names no volume and no source, so it would get an empty disk", it)
+	case old != nil:
+		found.Add(remake, "%s asks for another volume, while its old one, %s, is still there", it, old.Name)
 	}
-	return ""
+	return found
 }
 
 // oldDisks names what is left of a store that is about to start empty.

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
+	"github.com/kubectl-garage/kubectl-garage/pkg/kube"
 	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
 )
 
@@ -20,7 +21,9 @@ func (r *Restore) find(s *inspect.Snapshot, it *item) (*whole, error) {
 		}
 	case inspect.Nodes.Resource:
 		if n := inspect.Nodes.Get(s, it.Namespace, it.Name); n != nil {
-			return wholeOf(n.ObjectMeta, n.Source), nil
+			node := wholeOf(n.ObjectMeta, n.Source)
+			node.Status.NodeID = n.Status.NodeID
+			return node, nil
 		}
 	case inspect.Claims.Resource:
 		if claim := inspect.Claims.Get(s, it.Namespace, it.Name); claim != nil {
@@ -53,7 +56,7 @@ func (r *Restore) writes(s *inspect.Snapshot) [][]procedure.Write {
 		case it.only != nil && r.live(s, it.only) != nil:
 		case live == nil && it.manifest != nil && !it.adoptOnly && !r.dispensable(s, it):
 			w = append(w, r.create(s, it))
-		case live != nil && it.resource == namespaces:
+		case live != nil && it.resource == kube.Namespaces:
 			w = r.relabel(it, live)
 		case live != nil && it.resource == inspect.Secrets.Resource && it.owner != nil:
 			if owner := r.live(s, it.owner); owner != nil && !metav1.IsControlledBy(live, owner) {
@@ -121,7 +124,7 @@ func (r *Restore) relabel(it *item, live *whole) []procedure.Write {
 	missing := procedure.Fields{}
 	for key, value := range it.saved.Labels {
 		if _, has := live.Labels[key]; !has && slices.ContainsFunc(r.items, func(grant *item) bool {
-			return grant.resource.Kind == grants.Kind && strings.Contains(string(grant.saved.JSON), `"`+key+`"`)
+			return grant.resource.Kind == inspect.Grants.Kind && strings.Contains(string(grant.saved.JSON), `"`+key+`"`)
 		}) {
 			missing[key] = value
 		}
@@ -129,7 +132,7 @@ func (r *Restore) relabel(it *item, live *whole) []procedure.Write {
 	if len(missing) == 0 {
 		return nil
 	}
-	return []procedure.Write{procedure.Patch(namespaces, live, "add the labels that a grant selects", procedure.Set("metadata.labels", missing))}
+	return []procedure.Write{procedure.Patch(kube.Namespaces, live, "add the labels that a grant selects", procedure.Set("metadata.labels", missing))}
 }
 
 // starts lets the operator at the clusters that this restore created.

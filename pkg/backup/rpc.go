@@ -2,10 +2,6 @@ package backup
 
 import (
 	"cmp"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
 
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
@@ -85,12 +81,14 @@ func rpcSecret(c *inspect.Cluster, sources ...api.SecretKey) (secret api.RPCSecr
 	return secret, err
 }
 
-// derivedKeyID is the ID that the operator gives a key of that name.
-func derivedKeyID(secret api.RPCSecret, key *api.Key, name string) string {
-	if nonce := key.Annotations[api.AnnotationKeyNonce]; nonce != "" {
-		name += "\x00replacement:" + nonce
+// Fingerprint identifies the RPC secret of one of the file's clusters, or with a nil File of a live one.
+func (f *File) Fingerprint(c *inspect.Cluster) (string, error) {
+	if f != nil {
+		for _, entry := range f.Clusters {
+			if entry.Namespace == c.Namespace && entry.Name == c.Name && entry.RPCFingerprint != "" {
+				return entry.RPCFingerprint, nil
+			}
+		}
 	}
-	mac := hmac.New(sha256.New, secret[:])
-	_, _ = fmt.Fprintf(mac, "ak:%s/%s", key.Namespace, name)
-	return "GK" + hex.EncodeToString(mac.Sum(nil)[:12])
+	return fingerprint(c)
 }

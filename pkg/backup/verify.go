@@ -76,7 +76,7 @@ func (b *Baseline) Compare(now *inspect.Snapshot, later *File) *Verification {
 
 func (v *comparison) run() *Verification {
 	v.Header, v.TakenAt, v.Differences, v.Unknown = render.Kind("Verification"), v.file.Taken.UTC(), []Difference{}, []Difference{}
-	for _, kind := range []*inspect.Collection{inspect.Nodes.Collection, inspect.Buckets.Collection, inspect.Keys.Collection} {
+	for _, kind := range []*inspect.Collection{inspect.Nodes.Collection, v.kinds.of(inspect.Buckets.Resource).Collection, v.kinds.of(inspect.Keys.Resource).Collection} {
 		if err := v.saved.Unread(kind); err != nil {
 			v.unknown(diffLost, v.clusters[0].Namespace, kind.Plural, "%v", err)
 		}
@@ -87,13 +87,12 @@ func (v *comparison) run() *Verification {
 			v.compareMembers(was, is)
 			v.checkLayout(is)
 		}
-		v.compareBuckets(was)
-		v.compareKeys(was)
 	}
-	for _, r := range slices.DeleteFunc(slices.Clone(v.others), isBucketOrKey) {
+	for _, r := range v.others {
 		for _, was := range v.objects(r) {
-			if is, err := v.kinds.of(r).Fetch(v.now, was.Namespace, was.Name); !v.skips(was) {
-				v.exists(r, api.RefTo(was), is != nil, is != nil && api.Deleting(is), err)
+			is, err := v.kinds.of(r).Fetch(v.now, was.Namespace, was.Name)
+			if !v.skips(was) && v.exists(r, api.RefTo(was), is != nil, is != nil && api.Deleting(is), err) {
+				v.compareDependant(r, was, is)
 			}
 		}
 	}
@@ -122,20 +121,9 @@ func (v *comparison) exists(r kube.Resource, ref api.Ref, found, deleting bool, 
 	return err == nil && found && !deleting
 }
 
-func (f *File) fingerprint(c *inspect.Cluster) (string, error) {
-	if f != nil {
-		for _, entry := range f.Clusters {
-			if entry.Namespace == c.Namespace && entry.Name == c.Name && entry.RPCFingerprint != "" {
-				return entry.RPCFingerprint, nil
-			}
-		}
-	}
-	return fingerprint(c)
-}
-
 func (v *comparison) compareRPC(was, is *inspect.Cluster) {
-	before, beforeErr := v.file.fingerprint(was)
-	after, afterErr := v.later.fingerprint(is)
+	before, beforeErr := v.file.Fingerprint(was)
+	after, afterErr := v.later.Fingerprint(is)
 	switch {
 	case before == "" && (beforeErr == nil || len(was.Members) == 0): // a handle, or a cluster that never started
 	case beforeErr != nil || afterErr != nil:
@@ -157,56 +145,32 @@ func (v *comparison) checkLayout(is *inspect.Cluster) {
 	}
 }
 
-func (v *comparison) compareBuckets(c *inspect.Cluster) {
-	for _, was := range c.Buckets {
-		is, err := inspect.Buckets.Fetch(v.now, was.Namespace, was.Name)
-		if !v.skips(was) && v.exists(inspect.Buckets.Resource, api.RefTo(was), is != nil, is != nil && api.Deleting(is), err) {
-			before := record{was.Status.BucketID, was.Status.Phase, was.Status.Conditions}
-			if v.rebuilt(c) && before.id != "" {
-				before.id = cmp.Or(is.Status.BucketID, before.id) // an empty store gives new IDs
-			}
-			if v.sameID(diffBucketID, is.Namespace, inspect.Buckets.Object(is.Name), before, record{is.Status.BucketID, is.Status.Phase, is.Status.Conditions}) && !v.rebuilt(c) {
-				v.Same.Buckets++
-			}
-		}
+// compareDependant compares a bucket or a key. Of other kinds it is enough that they exist.
+func (v *comparison) compareDependant(r kube.Resource, was, is *whole) {
+	diff, same := diffKeyID, &v.Same.Keys
+	if r.Kind == api.KindBucket {
+		diff, same = diffBucketID, &v.Same.Buckets
+	} else if r.Kind != api.KindKey {
+		return
 	}
-}
-
-func (v *comparison) compareKeys(c *inspect.Cluster) {
-	for _, was := range c.Keys {
-		is, err := inspect.Keys.Fetch(v.now, was.Namespace, was.Name)
-		if !v.skips(was) && v.exists(inspect.Keys.Resource, api.RefTo(was), is != nil, is != nil && api.Deleting(is), err) &&
-			v.sameID(diffKeyID, is.Namespace, inspect.Keys.Object(is.Name),
-				record{was.Status.AccessKeyID, was.Status.Phase, was.Status.Conditions}, record{is.Status.AccessKeyID, is.Status.Phase, is.Status.Conditions}) {
-			v.Same.Keys++
-		}
-	}
-}
-
-// record is what the status of a bucket or a key says.
-type record struct {
-	id, phase  string
-	conditions api.Conditions
-}
-
-func (v *comparison) sameID(id, namespace, object string, was, is record) bool {
-	says := ""
-	if message := is.conditions.Get(api.Ready).Message; message != "" {
+	// An empty store gives buckets new IDs.
+	renewed := r.Kind == api.KindBucket && v.rebuilt(v.saved.Cluster(was.Spec.ClusterRef.In(was.Namespace)))
+	object, says := r.Object(is.Name), ""
+	if message := is.Status.Conditions.Get(api.Ready).Message; message != "" {
 		says = ": " + message
 	}
-	switch {
-	case was.id == "":
-	case is.id == "" || is.id == was.id && is.phase == "":
-		v.differs(diffUnready, namespace, object, "the operator has yet to find it in Garage%s", says)
-	case is.id != was.id:
-		v.differs(id, namespace, object, "its ID was %s and is %s", was.id, is.id)
+	switch phase := is.Status.Phase; {
+	case was.id() == "":
+	case is.id() != "" && is.id() != was.id() && !renewed:
+		v.differs(diff, is.Namespace, object, "its ID was %s and is %s", was.id(), is.id())
+	case is.id() == "" || phase == "":
+		v.differs(diffUnready, is.Namespace, object, "the operator has yet to find it in Garage%s", says)
 	// The ID stays in the status of an object that Garage has lost.
-	case was.phase == api.PhaseReady && (is.phase == api.PhaseFailed || is.phase == api.PhasePending):
-		v.differs(diffUnready, namespace, object, "it was %s and is %s%s", was.phase, is.phase, says)
-	default:
-		return true
+	case was.Status.Phase == api.PhaseReady && (phase == api.PhaseFailed || phase == api.PhasePending):
+		v.differs(diffUnready, is.Namespace, object, "it was %s and is %s%s", was.Status.Phase, phase, says)
+	case !renewed:
+		*same++
 	}
-	return false
 }
 
 // Err is the exit code as an error, or nil for zero.

@@ -3,6 +3,7 @@ package cmd_test
 import (
 	"cmp"
 	"encoding/base64"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -158,31 +159,71 @@ func TestRestoreBindsTheOldVolumes(t *testing.T) {
 	var manifests unstructured.UnstructuredList
 	run(t, "", "restore", formatOne, "-n", "cycled", "--dry-run", "-o", "json").exits(0).decode(&manifests)
 	var volumes []string
+	claims := map[string]string{}
 	for _, o := range manifests.Items {
 		if o.GetKind() == "PersistentVolume" {
-			volumes = append(volumes, o.GetName())
+			volumes, claims[o.GetName()] = append(volumes, o.GetName()), textAt(&o, "spec.claimRef.name")
 		}
 	}
 	if len(volumes) != 4 { // not those that the cycle left behind
 		t.Fatalf("volumes: %v", volumes)
 	}
-	st.Create(`{apiVersion: v1, kind: PersistentVolume, metadata: {name: ` + volumes[0] + `}, spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce],
-persistentVolumeReclaimPolicy: Delete, csi: {driver: d, volumeHandle: h}, claimRef: {namespace: other, name: theirs, uid: gone}}}`)
+	for _, name := range volumes[:3] {
+		st.Create(`{apiVersion: v1, kind: PersistentVolume, metadata: {name: ` + name + `}, spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce],
+persistentVolumeReclaimPolicy: Delete, csi: {driver: d, volumeHandle: h}, claimRef: {namespace: cycled, name: ` + claims[name] + `, uid: gone}}}`)
+	}
+	st.Patch("PersistentVolume", volumes[0], `spec: {claimRef: {namespace: other, name: theirs}}`)
 	args := []string{"restore", formatOne, "-n", "cycled", "--yes", "--wait=false"}
 	run(t, st.Kubeconfig, args...).exits(3, "now belongs to the claim other/theirs")
 	st.Patch("PersistentVolume", volumes[0], `spec: {claimRef: {namespace: cycled, name: metadata-garage-storage-0-cycle-0}}`)
 
-	testenv.NamedNamespace(t, "cycled")
-	t.Cleanup(func() {
-		for _, name := range volumes[1:] {
-			st.Delete("PersistentVolume", name)
-		}
-	})
+	// A claim made by hand waits for good on a released volume, which still names the old claim's UID.
+	cycled := testenv.NamedNamespace(t, "cycled")
+	const size = `accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}`
+	cycled.Create(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: ` + claims[volumes[1]] + `}, spec: {` + size + `, volumeName: ` + volumes[1] + `}}
+---
+{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: ` + claims[volumes[2]] + `}, spec: {` + size + `, selector: {matchLabels: {disk: two}}}}`)
+	run(t, st.Kubeconfig, args...).exits(3, "asks for another volume", "delete the claim")
+	st.Patch("PersistentVolume", volumes[2], `metadata: {labels: {disk: two}}`)
+	t.Cleanup(func() { st.Delete("PersistentVolume", volumes[3]) })
 	run(t, st.Kubeconfig, args...).exits(0, "reserve it for", "garagenode/garage-storage-0-cycle: create")
-	for _, name := range volumes {
-		if v := st.Get("PersistentVolume", name); textAt(v, "spec.claimRef.uid") != "" || textAt(v, "spec.persistentVolumeReclaimPolicy") != "Retain" {
+	for i, name := range volumes {
+		uid := ""
+		if byHand := i == 1 || i == 2; byHand {
+			uid = string(cycled.Get("PersistentVolumeClaim", claims[name]).GetUID())
+		}
+		if v := st.Get("PersistentVolume", name); textAt(v, "spec.claimRef.uid") != uid || textAt(v, "spec.persistentVolumeReclaimPolicy") != "Retain" {
 			t.Errorf("%s", jsonOf(v.Object["spec"]))
 		}
+	}
+}
+
+func TestAKeyImportedFromAnotherNamespaceComesBack(t *testing.T) {
+	t.Parallel()
+	st, vault := testenv.Load(t, "healthy"), testenv.NewNamespace(t)
+	vault.Create(`{apiVersion: v1, kind: Secret, metadata: {name: source}, stringData: {access-key-id: GKimported, secret-access-key: its-secret}}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: unrelated-secret}}`)
+	st.Create(`{apiVersion: garage.rajsingh.info/v1beta1, kind: GarageKey, metadata: {name: old},
+spec: {clusterRef: {name: garage}, importKey: {secretRef: {name: source, namespace: ` + vault.Name + `}}}}`)
+	st.PatchStatus("GarageKey", "old", `status: {phase: Ready, accessKeyId: GKimported}`)
+	confined := proxy(t, st, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if strings.HasSuffix(r.URL.Path, vault.Name+"/secrets") {
+			fail(w, http.StatusForbidden, "no")
+		} else {
+			server.ServeHTTP(w, r)
+		}
+	})
+	run(t, confined, "backup", "--plaintext", "--to", newPath(t)).exits(2, "may not list secrets in namespace "+vault.Name)
+	path := backUp(t, st, "--plaintext")
+	if strings.Contains(unpacked(t, path), "unrelated-secret") {
+		t.Error("the backup has a Secret that nothing names")
+	}
+	st.Delete("GarageKey", "old")
+	vault.Delete("Secret", "source")
+	restoreScenario.play(t, st, start(t, st.Kubeconfig, "", "restore", path, "--yes")).exits(0, "2 key IDs")
+	if got := secretText(st, "old-restored", "secret-access-key"); got != "its-secret" {
+		t.Errorf("the key imports %q", got)
 	}
 }
 
