@@ -17,8 +17,8 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/pkg/upgrade"
 )
 
-// Up to this many namespaces are listed one by one, which needs no rights beyond them.
-const fewNamespaces = 8
+// FewNamespaces is how many are still listed one by one, which needs no rights beyond them.
+const FewNamespaces = 8
 
 // head is as much of an object as it takes to decide whether to keep it.
 type head struct {

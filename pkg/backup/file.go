@@ -107,8 +107,8 @@ func Open(source io.Reader, unlock archive.Unlock) (*File, error) {
 
 func folderOf(r kube.Resource) string { return path.Join(objectsFolder, r.String()) }
 
-// garageResources are the kinds of the operator's group that the file has.
-func (f *File) garageResources() []kube.Resource {
+// GarageResources are the kinds of the operator's group that the file has.
+func (f *File) GarageResources() []kube.Resource {
 	var resources []kube.Resource
 	for _, k := range f.Kinds {
 		if strings.HasPrefix(k.APIVersion, api.Group+"/") && k.Count > 0 {
@@ -137,8 +137,8 @@ func withStores(s *inspect.Snapshot, clusters ...*inspect.Cluster) []*inspect.Cl
 	})
 }
 
-// pick returns the cluster of that name with those that share its store, or with no name all in the namespace.
-func pick(s *inspect.Snapshot, namespace, name string) ([]*inspect.Cluster, error) {
+// Pick returns the cluster of that name with those that share its store, or with no name all in the namespace.
+func Pick(s *inspect.Snapshot, namespace, name string) ([]*inspect.Cluster, error) {
 	all := slices.DeleteFunc(slices.Clone(s.Clusters()), func(c *inspect.Cluster) bool { return namespace != "" && c.Namespace != namespace })
 	if name == "" && len(all) > 0 {
 		return all, nil
@@ -150,8 +150,8 @@ func pick(s *inspect.Snapshot, namespace, name string) ([]*inspect.Cluster, erro
 	return withStores(s, c), nil
 }
 
-// label names an object in any namespace: garagenode/NAME in NAMESPACE.
-func label(r kube.Resource, ref api.Ref) string {
+// Label names an object in any namespace: garagenode/NAME in NAMESPACE.
+func Label(r kube.Resource, ref api.Ref) string {
 	if ref.Namespace == "" {
 		return r.Object(ref.Name)
 	}

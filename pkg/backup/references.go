@@ -11,22 +11,22 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/pkg/kube"
 )
 
-// reference is a Secret, a ConfigMap or a claim that a spec names.
-type reference struct {
-	resource kube.Resource
+// Reference is a Secret, a ConfigMap or a claim that a spec names.
+type Reference struct {
+	Resource kube.Resource
 	api.Ref
-	optional bool
+	Optional bool
 }
 
-// referencesIn goes by the names of fields, so it also finds those that later operators add.
-func referencesIn(namespace string, spec []byte) []reference {
+// ReferencesIn goes by the names of fields, so it also finds those that later operators add.
+func ReferencesIn(namespace string, spec []byte) []Reference {
 	mentions := func(part string) bool { return bytes.Contains(spec, []byte(part)) }
 	var tree any
 	// Most of a fleet's objects are buckets and keys that name nothing.
 	if !mentions("ecret") && !mentions("onfigMap") && !mentions("laim") || json.Unmarshal(spec, &tree) != nil {
 		return nil
 	}
-	var found []reference
+	var found []Reference
 	var walk func(field string, value any)
 	walk = func(field string, value any) {
 		switch value := value.(type) {
@@ -39,7 +39,7 @@ func referencesIn(namespace string, spec []byte) []reference {
 				name, _ := inner.(string)
 				if resource, ok := referent(field, key); ok && name != "" {
 					elsewhere, _ := value["namespace"].(string)
-					found = append(found, reference{resource, api.Ref{Name: name, Namespace: elsewhere}.In(namespace), value["optional"] == true})
+					found = append(found, Reference{resource, api.Ref{Name: name, Namespace: elsewhere}.In(namespace), value["optional"] == true})
 				}
 				walk(key, inner)
 			}

@@ -7,8 +7,8 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 )
 
-// rpcSources are the Secret entries that can hold a cluster's RPC secret, the one in force first.
-func rpcSources(c *inspect.Cluster) []api.SecretKey {
+// RPCSources are the Secret entries that can hold a cluster's RPC secret, the one in force first.
+func RPCSources(c *inspect.Cluster) []api.SecretKey {
 	ref, to := c.Spec.Network.RPCSecretRef, c.Spec.ConnectTo
 	if ref == nil && to != nil {
 		ref = to.RPCSecretRef
@@ -17,7 +17,7 @@ func rpcSources(c *inspect.Cluster) []api.SecretKey {
 	case ref != nil:
 		return []api.SecretKey{c.RPCSnapshot(), {Name: ref.Name, Key: cmp.Or(ref.Key, api.RPCSecretKey)}}
 	case c.Owner != nil && c.Owner != c:
-		return append([]api.SecretKey{c.RPCSnapshot()}, rpcSources(c.Owner)...)
+		return append([]api.SecretKey{c.RPCSnapshot()}, RPCSources(c.Owner)...)
 	}
 	return []api.SecretKey{c.GeneratedRPCSecret()}
 }
@@ -33,13 +33,13 @@ func rpcOverride(c *inspect.Cluster) *inspect.Override {
 	return found
 }
 
-// fingerprintQueries are the Secrets that fingerprint reads: none under a current operator.
-func fingerprintQueries(c *inspect.Cluster) []inspect.Query {
+// FingerprintQueries are the Secrets that fingerprint reads: none under a current operator.
+func FingerprintQueries(c *inspect.Cluster) []inspect.Query {
 	var sources []api.SecretKey
 	if override := rpcOverride(c); override != nil && override.SecretRef() != nil {
 		sources = append(sources, *override.SecretRef())
 	} else if override == nil && c.Annotations[api.AnnotationRPCFingerprint] == "" && c.Shape() != api.ShapeHandle {
-		sources = rpcSources(c)
+		sources = RPCSources(c)
 	}
 	queries := make([]inspect.Query, len(sources))
 	for i, source := range sources {
@@ -58,9 +58,9 @@ func fingerprint(c *inspect.Cluster) (string, error) {
 	var err error
 	switch {
 	case override == nil:
-		secret, err = rpcSecret(c, rpcSources(c)...)
+		secret, err = RPCSecret(c, RPCSources(c)...)
 	case override.SecretRef() != nil:
-		secret, err = rpcSecret(c, *override.SecretRef())
+		secret, err = RPCSecret(c, *override.SecretRef())
 	default:
 		secret, err = api.ParseRPCSecret(override.Env.Value)
 	}
@@ -70,8 +70,8 @@ func fingerprint(c *inspect.Cluster) (string, error) {
 	return secret.Fingerprint(), nil
 }
 
-// rpcSecret reads the first source that has a value.
-func rpcSecret(c *inspect.Cluster, sources ...api.SecretKey) (secret api.RPCSecret, err error) {
+// RPCSecret reads the first source that has a value.
+func RPCSecret(c *inspect.Cluster, sources ...api.SecretKey) (secret api.RPCSecret, err error) {
 	for _, source := range sources {
 		var text string
 		if text, err = c.Snapshot.SecretValue(c.Namespace, source); err == nil {

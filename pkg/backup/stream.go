@@ -43,7 +43,7 @@ func (c *collector) gap(err error) {
 
 func (c *collector) list(ctx context.Context, t kube.Target, in []string, keep func(*head) bool) error {
 	asked, anywhere := in, len(in) == 0 || c.everything && t.Group == api.Group
-	if anywhere || len(in) > fewNamespaces {
+	if anywhere || len(in) > FewNamespaces {
 		asked = []string{""}
 	}
 	out := c.sink.open(t.Resource)
@@ -82,9 +82,9 @@ func (c *collector) offer(r kube.Resource, raw []byte, out list, keep func(*head
 	if err := json.Unmarshal(raw, &h, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); err != nil {
 		return fmt.Errorf("%s is unreadable: %w", r.Object(h.Metadata.Name), err)
 	}
-	var named []reference
+	var named []Reference
 	if r.Group == api.Group || r == kube.Pods && h.Metadata.Labels[api.LabelName] != api.OperatorName {
-		named = referencesIn(h.Metadata.Namespace, h.Spec)
+		named = ReferencesIn(h.Metadata.Namespace, h.Spec)
 	}
 	c.mu.Lock()
 	kept := keep(&h)
@@ -94,8 +94,8 @@ func (c *collector) offer(r kube.Resource, raw []byte, out list, keep func(*head
 			c.used[h.Metadata.Namespace] = true
 		}
 		for _, n := range named {
-			id := objectID{n.resource.Kind, n.Ref}
-			c.wanted[id] = c.wanted[id] || r.Group == api.Group && !n.optional
+			id := objectID{n.Resource.Kind, n.Ref}
+			c.wanted[id] = c.wanted[id] || r.Group == api.Group && !n.Optional
 		}
 	}
 	c.mu.Unlock()

@@ -123,7 +123,7 @@ func (t *taking) choose(ctx context.Context) (err error) {
 	if t.first, err = inspect.Read(ctx, t.server, queries...); err != nil {
 		return err
 	}
-	if t.clusters, err = pick(t.first, t.Namespace, t.Name); err != nil {
+	if t.clusters, err = Pick(t.first, t.Namespace, t.Name); err != nil {
 		return err
 	}
 	if !t.Every && len(withStores(t.first, t.clusters[0])) < len(t.clusters) {
@@ -155,7 +155,7 @@ func (t *taking) read(ctx context.Context, then step) error {
 			what string
 		}{{c.Status.StorageDrain != nil, "drain"}, {c.Status.StorageRollout != nil, "rollout"}, {c.Status.FactorMigration.Running(), "change of replication factor"}} {
 			if busy.open && t.Report == nil {
-				t.warn("%s is in the middle of a %s, which a restore cannot resume; back up again when it has ended", label(inspect.Clusters.Resource, api.RefTo(c)), busy.what)
+				t.warn("%s is in the middle of a %s, which a restore cannot resume; back up again when it has ended", Label(inspect.Clusters.Resource, api.RefTo(c)), busy.what)
 			}
 		}
 	}
@@ -171,7 +171,7 @@ func (t *taking) askGarage(ctx context.Context) error {
 	}
 	stores := inspect.Stores(slices.DeleteFunc(slices.Clone(t.clusters), func(c *inspect.Cluster) bool {
 		unrecorded := c.Shape() == api.ShapeEdge || c.Spec.Storage != nil && c.Status.Conditions.Get(api.StorageRolloutReady).Type == ""
-		return !unrecorded && len(t.clusters) > fewNamespaces
+		return !unrecorded && len(t.clusters) > FewNamespaces
 	}))
 	var queries []inspect.Query
 	for _, c := range stores {
@@ -201,7 +201,7 @@ func (t *taking) checkSecrets() error {
 		held := func(ref api.SecretKey) bool {
 			return t.kept[objectID{inspect.Secrets.Kind, api.Ref{Namespace: c.Namespace, Name: ref.Name}}]
 		}
-		if sources := rpcSources(c); c.Annotations[api.AnnotationRPCFingerprint] != "" && !slices.ContainsFunc(sources, held) {
+		if sources := RPCSources(c); c.Annotations[api.AnnotationRPCFingerprint] != "" && !slices.ContainsFunc(sources, held) {
 			errs = append(errs, fmt.Errorf("the RPC secret of %s is gone: %s does not exist; --without-secrets saves the rest", api.RefTo(c), inspect.Secrets.Object(sources[0].Name)))
 		}
 	}

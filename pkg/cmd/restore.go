@@ -14,15 +14,16 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/pkg/backup"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
+	"github.com/kubectl-garage/kubectl-garage/pkg/restore"
 )
 
 // baseline opens FILE and picks [CLUSTER] from it. A file has no current namespace, so only -n narrows it.
-func (a *app) baseline(ctx context.Context, args []string) (*backup.Baseline, error) {
+func (a *app) baseline(ctx context.Context, args []string) (*restore.Baseline, error) {
 	file, err := a.openFile(ctx, args[0])
 	if err != nil {
 		return nil, err
 	}
-	b, err := backup.NewBaseline(file, *a.config.Namespace, optional(args[1:]))
+	b, err := restore.NewBaseline(file, *a.config.Namespace, optional(args[1:]))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", args[0], err)
 	}
@@ -59,14 +60,14 @@ With CLUSTER or -n it restores only that part of the backup.`,
 		if err != nil {
 			return err
 		}
-		restore, err := backup.NewRestore(b, *empty)
+		p, err := restore.New(b, *empty)
 		if err != nil {
 			return fmt.Errorf("cannot restore %s: %w", args[0], err)
 		}
 		if !manifests {
-			return c.run(cmd.Context(), restore)
+			return c.run(cmd.Context(), p)
 		}
-		list, notes := restore.Manifests(*showSecrets)
+		list, notes := p.Manifests(*showSecrets)
 		for _, note := range notes {
 			a.printer(a.ErrOut).Item(render.Warn("!"), note)
 		}
@@ -129,7 +130,7 @@ compared. With CLUSTER or -n it compares only that part of the file.`,
 }
 
 // awaitVerified returns the last result, which holds unless the wait was cut short.
-func (a *app) awaitVerified(ctx context.Context, b *backup.Baseline, s *inspect.Snapshot, timeout time.Duration) *backup.Verification {
+func (a *app) awaitVerified(ctx context.Context, b *restore.Baseline, s *inspect.Snapshot, timeout time.Duration) *restore.Verification {
 	if timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, timeout)

@@ -14,6 +14,7 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/pkg/node"
 	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
 	"github.com/kubectl-garage/kubectl-garage/pkg/request"
+	"github.com/kubectl-garage/kubectl-garage/pkg/restore"
 	"github.com/kubectl-garage/kubectl-garage/pkg/upgrade"
 )
 
@@ -94,7 +95,7 @@ func Table() map[string]Grants {
 		"backup":  archive,
 		"report":  slices.Concat(archive, podLogs.everywhere(), lists(backup.Events)),
 		"verify":  slices.Concat(watches(inspect.Pods.Collection), each(backup.Kinds(), "list", "watch"), Live()),
-		"restore": slices.Concat(needs(&backup.Restore{}), watches(inspect.Secrets.Collection, inspect.ConfigMaps.Collection).everywhere()),
+		"restore": slices.Concat(needs(&restore.Restore{}), watches(inspect.Secrets.Collection, inspect.ConfigMaps.Collection).everywhere()),
 
 		"upgrade check":              slices.Concat(operator, reads("list", upgrade.ClusterReads()...).everywhere(), lists(backup.Kinds()...).everywhere()),
 		"upgrade crds":               slices.Concat(needs(&upgrade.Apply{}), operator, lists(upgrade.OwnerKinds()...).everywhere()),

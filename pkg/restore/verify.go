@@ -1,4 +1,4 @@
-package backup
+package restore
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/internal/exit"
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
+	"github.com/kubectl-garage/kubectl-garage/pkg/backup"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/kube"
 )
@@ -61,7 +62,7 @@ type comparison struct {
 	Verification
 	now *inspect.Snapshot
 	// later is the file behind now, or nil.
-	later *File
+	later *backup.File
 	// restoring skips what a restore does not promise, and rebuilt says which stores start empty.
 	restoring bool
 	rebuilt   func(*inspect.Cluster) bool
@@ -70,7 +71,7 @@ type comparison struct {
 }
 
 // Compare judges a state from Read. If it came from a file, that is later.
-func (b *Baseline) Compare(now *inspect.Snapshot, later *File) *Verification {
+func (b *Baseline) Compare(now *inspect.Snapshot, later *backup.File) *Verification {
 	return (&comparison{Baseline: b, now: now, later: later, rebuilt: func(*inspect.Cluster) bool { return false }}).run()
 }
 

@@ -1,17 +1,18 @@
-package backup
+package restore
 
 import (
 	"context"
 	"slices"
 
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
+	"github.com/kubectl-garage/kubectl-garage/pkg/backup"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/kube"
 )
 
 // Baseline is the part of a file that is compared with, or restored to, a later state.
 type Baseline struct {
-	file     *File
+	file     *backup.File
 	saved    *inspect.Snapshot
 	clusters []*inspect.Cluster
 	kinds    wholeKinds
@@ -24,16 +25,16 @@ type Baseline struct {
 
 // NewBaseline takes from a file the cluster of that name with those that share its store, or with
 // no name all in the namespace. No namespace means any.
-func NewBaseline(f *File, namespace, name string) (*Baseline, error) {
+func NewBaseline(f *backup.File, namespace, name string) (*Baseline, error) {
 	b := &Baseline{file: f, kinds: wholeKinds{}, chosen: map[api.Ref]bool{}}
-	b.others = slices.DeleteFunc(f.garageResources(), func(r kube.Resource) bool { return r.Kind == api.KindCluster || r.Kind == api.KindNode })
+	b.others = slices.DeleteFunc(f.GarageResources(), func(r kube.Resource) bool { return r.Kind == api.KindCluster || r.Kind == api.KindNode })
 	collections := slices.Concat(inspect.Workloads(), []*inspect.Collection{inspect.Secrets.Collection, inspect.Volumes.Collection},
 		b.kinds.collections(slices.Concat(b.others, supporting(), []kube.Resource{inspect.Buckets.Resource, inspect.Keys.Resource})...))
 	var err error
 	if b.saved, err = inspect.Read(context.Background(), f, inspect.ListAll("", collections...)...); err != nil {
 		return nil, err
 	}
-	if b.clusters, err = pick(b.saved, namespace, name); err != nil {
+	if b.clusters, err = backup.Pick(b.saved, namespace, name); err != nil {
 		return nil, err
 	}
 	for _, c := range b.clusters {
@@ -70,7 +71,7 @@ func (b *Baseline) present(s *inspect.Snapshot) []*inspect.Cluster {
 // Read gets the later state from a server or another file.
 func (b *Baseline) Read(ctx context.Context, source inspect.Source) (*inspect.Snapshot, error) {
 	scopes := b.namespaces
-	if len(scopes) > fewNamespaces {
+	if len(scopes) > backup.FewNamespaces {
 		scopes = []string{""}
 	}
 	collections := append(b.kinds.collections(b.others...), inspect.Clusters.Collection, inspect.Nodes.Collection, inspect.Pods.Collection)
@@ -84,7 +85,7 @@ func (b *Baseline) Read(ctx context.Context, source inspect.Source) (*inspect.Sn
 	}
 	queries = nil
 	for _, c := range b.present(s) {
-		queries = append(queries, fingerprintQueries(c)...)
+		queries = append(queries, backup.FingerprintQueries(c)...)
 	}
 	if err := source.Extend(ctx, s, queries...); err != nil {
 		return nil, err
@@ -92,7 +93,7 @@ func (b *Baseline) Read(ctx context.Context, source inspect.Source) (*inspect.Sn
 	if server, ok := source.(inspect.Server); ok {
 		// Garage knows better than a status, but a fleet is asked only where a status cannot tell.
 		server.AskGarage(ctx, slices.DeleteFunc(b.present(s), func(c *inspect.Cluster) bool {
-			return len(b.clusters) > fewNamespaces && c.History().Settled() && !slices.ContainsFunc(c.Members, isBare)
+			return len(b.clusters) > backup.FewNamespaces && c.History().Settled() && !slices.ContainsFunc(c.Members, isBare)
 		}), inspect.LiveOptions{})
 	}
 	return s, ctx.Err()

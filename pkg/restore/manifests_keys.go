@@ -1,4 +1,4 @@
-package backup
+package restore
 
 import (
 	"cmp"
@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
+	"github.com/kubectl-garage/kubectl-garage/pkg/backup"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
 )
@@ -69,7 +70,7 @@ func (r *Restore) pinKey(it *item) {
 // keepsID reports whether the key's own spec leads to its old ID.
 func (r *Restore) keepsID(it *item, spec keySpec) bool {
 	if spec.Import == nil {
-		secret, err := rpcSecret(it.cluster, rpcSources(it.cluster)...)
+		secret, err := backup.RPCSecret(it.cluster, backup.RPCSources(it.cluster)...)
 		return err == nil && r.derives(secret, it, spec)
 	}
 	// Operators from v0.7 on refuse a source in another namespace.

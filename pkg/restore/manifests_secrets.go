@@ -1,4 +1,4 @@
-package backup
+package restore
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
+	"github.com/kubectl-garage/kubectl-garage/pkg/backup"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 )
 
@@ -33,7 +34,7 @@ func (r *Restore) addSecret(ref api.Ref, stage stage, owner *item) *item {
 func (r *Restore) addOwnedSecrets(c *inspect.Cluster) {
 	cluster := r.planned[objectID{api.KindCluster, api.RefTo(c)}]
 	here := func(name string) api.Ref { return api.Ref{Namespace: c.Namespace, Name: name} }
-	if own := rpcSources(c)[0]; c.Shape() != api.ShapeHandle && r.addSecret(here(own.Name), stageOwned, cluster) == nil &&
+	if own := backup.RPCSources(c)[0]; c.Shape() != api.ShapeHandle && r.addSecret(here(own.Name), stageOwned, cluster) == nil &&
 		own == c.GeneratedRPCSecret() && (len(c.Members) > 0 || c.Annotations[api.AnnotationRPCFingerprint] != "") {
 		r.plan(&item{resource: inspect.Secrets.Resource, Ref: here(own.Name), stage: stageOwned, owner: cluster})
 	}
@@ -67,26 +68,26 @@ func (r *Restore) addReferences() {
 			continue
 		}
 		spec, _ := json.Marshal(user.manifest["spec"]) // it came from JSON
-		named := referencesIn(user.Namespace, spec)
-		slices.SortFunc(named, func(a, b reference) int { return cmp.Compare(a.Name, b.Name) })
+		named := backup.ReferencesIn(user.Namespace, spec)
+		slices.SortFunc(named, func(a, b backup.Reference) int { return cmp.Compare(a.Name, b.Name) })
 		for _, ref := range named {
-			saved := r.kinds.of(ref.resource).Get(r.saved, ref.Namespace, ref.Name)
+			saved := r.kinds.of(ref.Resource).Get(r.saved, ref.Namespace, ref.Name)
 			switch {
-			case r.planned[objectID{ref.resource.Kind, ref.Ref}] != nil:
-			case ref.resource == inspect.Claims.Resource:
+			case r.planned[objectID{ref.Resource.Kind, ref.Ref}] != nil:
+			case ref.Resource == inspect.Claims.Resource:
 				if user.cluster != nil && !r.rebuilds(user.cluster) {
 					r.addClaim(user.cluster, ref.Name)
 				}
 			case saved != nil && !slices.Contains(r.namespaces, ref.Namespace):
-				r.note("%s is outside the restored namespaces and is left out.", label(ref.resource, ref.Ref))
+				r.note("%s is outside the restored namespaces and is left out.", backup.Label(ref.Resource, ref.Ref))
 			case saved != nil:
 				// An Admin token makes a new value unless its Secret is there first; it is adopted afterwards.
-				it := r.add(ref.resource, saved, stageSources, nil)
+				it := r.add(ref.Resource, saved, stageSources, nil)
 				if owner := metav1.GetControllerOfNoCopy(saved); owner != nil {
 					it.owner = r.planned[objectID{owner.Kind, api.Ref{Namespace: saved.Namespace, Name: owner.Name}}]
 				}
-			case r.file.Redacted && !ref.optional:
-				r.plan(&item{resource: ref.resource, Ref: ref.Ref, stage: stageSources, owner: r.tokenWriting(ref.Ref)})
+			case r.file.Redacted && !ref.Optional:
+				r.plan(&item{resource: ref.Resource, Ref: ref.Ref, stage: stageSources, owner: r.tokenWriting(ref.Ref)})
 			}
 		}
 	}

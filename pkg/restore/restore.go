@@ -1,4 +1,5 @@
-package backup
+// Package restore proves that what a backup holds is unchanged, and decides how to bring it back.
+package restore
 
 import (
 	"cmp"
@@ -10,6 +11,7 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/internal/archive"
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
+	"github.com/kubectl-garage/kubectl-garage/pkg/backup"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/kube"
 	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
@@ -43,8 +45,8 @@ type Restore struct {
 	settled map[api.Ref]bool
 }
 
-// NewRestore works out the objects to create, with no server.
-func NewRestore(b *Baseline, empty bool) (*Restore, error) {
+// New works out the objects to create, with no server.
+func New(b *Baseline, empty bool) (*Restore, error) {
 	if b.file.Kind != archive.Backup {
 		return nil, errors.New("it is not a backup; only kubectl garage backup saves all that a restore needs")
 	}
@@ -75,7 +77,7 @@ func (r *Restore) cannot(remedy, format string, args ...any) {
 func (r *Restore) Needs() procedure.Needs {
 	b := r.Baseline
 	if b == nil {
-		b = &Baseline{kinds: wholeKinds{}, others: Kinds()[2:]}
+		b = &Baseline{kinds: wholeKinds{}, others: backup.Kinds()[2:]}
 	}
 	garage := append([]kube.Resource{inspect.Clusters.Resource, inspect.Nodes.Resource}, b.others...)
 	needs := procedure.Needs{
@@ -103,7 +105,7 @@ func (r *Restore) follow(s *inspect.Snapshot) []inspect.Query {
 	for _, it := range r.items {
 		if it.resource == inspect.Secrets.Resource || it.resource == inspect.ConfigMaps.Resource {
 			q := r.kinds.of(it.resource).List(it.Namespace)
-			if len(r.namespaces) > fewNamespaces {
+			if len(r.namespaces) > backup.FewNamespaces {
 				q.Namespace = ""
 			}
 			if !slices.Contains(queries, q) {
@@ -112,7 +114,7 @@ func (r *Restore) follow(s *inspect.Snapshot) []inspect.Query {
 		}
 	}
 	for _, c := range r.present(s) {
-		queries = append(queries, fingerprintQueries(c)...)
+		queries = append(queries, backup.FingerprintQueries(c)...)
 	}
 	return queries
 }

@@ -1,4 +1,4 @@
-package backup
+package restore
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
+	"github.com/kubectl-garage/kubectl-garage/pkg/backup"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
 )
@@ -97,7 +98,7 @@ func (r *Restore) addBareMember(m *inspect.Member) {
 	case r.rebuilds(m.Cluster):
 	case m.Stores():
 		r.cannot("restore a backup taken after kubectl garage migrate statefulset",
-			"%s ran as one StatefulSet, and a new cluster would start empty beside its claims", label(inspect.Clusters.Resource, api.RefTo(m.Cluster)))
+			"%s ran as one StatefulSet, and a new cluster would start empty beside its claims", backup.Label(inspect.Clusters.Resource, api.RefTo(m.Cluster)))
 	case r.anyBound(m):
 		for _, name := range claimsOf(m) {
 			if claim := r.addClaim(m.Cluster, name); claim.partner != nil {

@@ -1,4 +1,4 @@
-package backup
+package restore
 
 import (
 	"bytes"
@@ -16,6 +16,7 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/internal/redact"
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
+	"github.com/kubectl-garage/kubectl-garage/pkg/backup"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/kube"
 	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
@@ -25,7 +26,7 @@ import (
 func (r *Restore) checkFile() {
 	for _, c := range r.clusters {
 		_, unused := c.Claims()
-		switch name := label(inspect.Clusters.Resource, api.RefTo(c)); {
+		switch name := backup.Label(inspect.Clusters.Resource, api.RefTo(c)); {
 		case r.rebuilds(c) || c.Spec.Storage == nil:
 		case c.Status.FactorMigration.Running():
 			r.cannot("restore a backup from before or after it", "%s was in the middle of a change of replication factor", name)
@@ -90,7 +91,7 @@ func (r *Restore) obstacles(s *inspect.Snapshot) (inspect.Obstacles, error) {
 }
 
 func (r *Restore) clusterObstacles(s *inspect.Snapshot, saved, live *inspect.Cluster) (found inspect.Obstacles) {
-	name := label(inspect.Clusters.Resource, api.RefTo(saved))
+	name := backup.Label(inspect.Clusters.Resource, api.RefTo(saved))
 	if left := r.oldDisks(s, saved); r.rebuilds(saved) && len(left) > 0 {
 		found.Add("restore without --empty-store, or remove them first", "%s would start empty beside its old disks: %s", name, render.Names(left))
 	}
@@ -178,7 +179,7 @@ func (r *Restore) losesID(s *inspect.Snapshot, it *item) bool {
 		return false
 	}
 	was, _ := r.file.Fingerprint(it.cluster) // with none, no secret can be trusted to tell
-	for _, source := range rpcSources(it.cluster) {
+	for _, source := range backup.RPCSources(it.cluster) {
 		if live := r.kinds.of(inspect.Secrets.Resource).Get(s, it.cluster.Namespace, source.Name); live != nil {
 			if secret, err := rpcSecretIn(live, source.Key); err == nil && secret.Fingerprint() == was {
 				return !r.derives(secret, it, spec)

@@ -1,4 +1,4 @@
-package backup
+package restore
 
 import (
 	"maps"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
+	"github.com/kubectl-garage/kubectl-garage/pkg/backup"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/kube"
 	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
@@ -32,6 +33,11 @@ const (
 	// stageDependants follows once the nodes have shown their identities.
 	stageDependants
 )
+
+type objectID struct {
+	kind string
+	api.Ref
+}
 
 // item is one object that a restore brings back.
 type item struct {
@@ -56,7 +62,7 @@ type item struct {
 	disposable bool
 }
 
-func (it *item) String() string { return label(it.resource, it.Ref) }
+func (it *item) String() string { return backup.Label(it.resource, it.Ref) }
 
 func (it *item) set(value any, path ...string) {
 	_ = unstructured.SetNestedField(it.manifest, value, path...) // the API server has checked the shape
@@ -154,7 +160,7 @@ func (r *Restore) addCluster(c *inspect.Cluster) {
 			r.note("The operator makes the node-local members of %s again, on whatever their hosts' paths hold. Their IDs cannot be pinned.", it)
 		case m.Backing() == inspect.Auto && r.rebuilds(c): // the operator makes these
 		case api.Deleting(m.Node):
-			r.note("%s was being deleted and is left out.", label(inspect.Nodes.Resource, api.RefTo(m.Node)))
+			r.note("%s was being deleted and is left out.", backup.Label(inspect.Nodes.Resource, api.RefTo(m.Node)))
 		default:
 			r.addNode(m, it)
 		}
@@ -168,7 +174,7 @@ func (r *Restore) addDependant(resource kube.Resource, saved *whole) {
 	c := r.saved.Cluster(saved.Spec.ClusterRef.In(saved.Namespace))
 	switch {
 	case api.Deleting(saved):
-		r.note("%s was being deleted and is left out.", label(resource, api.RefTo(saved)))
+		r.note("%s was being deleted and is left out.", backup.Label(resource, api.RefTo(saved)))
 	case saved.Labels[api.LabelCOSI] != "":
 		r.note("Buckets and keys that COSI manages are left to it.")
 	case resource.Kind == inspect.Grants.Kind || resource.Kind == inspect.AdminTokens.Kind:
