@@ -170,7 +170,7 @@ func BenchmarkCommands(b *testing.B) {
 	near.offline(b, "one-file", "", 1)
 
 	b.Run("tenfold", func(b *testing.B) {
-		testenv.LoadCopies(b, "healthy", map[string]int{"GarageNode": 36, "Pod": 36, "PersistentVolumeClaim": 63, "GarageBucket": 250, "GarageKey": 250}, "tenfold")
+		st.LoadCopies(b, map[string]int{"GarageNode": 36, "Pod": 36, "PersistentVolumeClaim": 63, "GarageBucket": 250, "GarageKey": 250}, "tenfold")
 		large := near.in(b, "tenfold")
 		large.each(b, "near", oneCluster(large.inputs(b)))
 		large.offline(b, "file", "", 10)
@@ -180,10 +180,10 @@ func BenchmarkCommands(b *testing.B) {
 		for i := range 200 {
 			sites = append(sites, fmt.Sprintf("site-%d", i))
 		}
-		testenv.LoadCopies(b, "healthy", map[string]int{"GarageBucket": 25, "GarageKey": 25}, sites[0])
+		st.LoadCopies(b, map[string]int{"GarageBucket": 25, "GarageKey": 25}, sites[0])
 		site := near.in(b, sites[0])
 		alone := site.medians(b, []string{"kubectl-garage status"})[0]
-		testenv.LoadCopies(b, "healthy", map[string]int{"GarageBucket": 25, "GarageKey": 25}, sites[1:]...)
+		st.LoadCopies(b, map[string]int{"GarageBucket": 25, "GarageKey": 25}, sites[1:]...)
 		b.Run("among-others", func(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(float64(site.medians(b, []string{"kubectl-garage status"})[0].time)/float64(alone.time), "time-ratio")

@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
+	"sync/atomic"
 	"testing"
 )
 
@@ -37,14 +39,18 @@ type Garage struct {
 	Token, Region   string
 	Nodes           []*GarageNode
 
-	t testing.TB
+	t         testing.TB
+	factor    int
+	rpcSecret [sha256.Size]byte
+	detour    atomic.Pointer[string]
 }
 
-// GarageNode is one storage node, alone in its zone.
+// GarageNode is one Garage process.
 type GarageNode struct {
 	ID, Zone        string
 	AdminURL, S3URL string
 	ConfigFile      string // for `garage -c`
+	Pod             string // the one it stands behind, after LoadRunning
 
 	cluster    *Garage
 	rpcAddress string
@@ -56,52 +62,67 @@ type GarageNode struct {
 func StartGarage(t testing.TB, nodes int) *Garage {
 	t.Helper()
 	g := StartGarageWithoutLayout(t, nodes, min(nodes, 3))
-	var roles []map[string]any
+	var roles []role
 	for _, node := range g.Nodes {
-		roles = append(roles, map[string]any{"id": node.ID, "zone": node.Zone, "capacity": 1e9, "tags": []string{}})
+		roles = append(roles, role{ID: node.ID, Zone: node.Zone, Capacity: new(int64(1e9)), Tags: []string{}})
 	}
-	g.Call("UpdateClusterLayout", map[string]any{"roles": roles}, nil)
-	g.Call("ApplyClusterLayout", map[string]any{"version": 1}, nil)
-	g.awaitAll("storageNodesUp")
+	g.applyFirstLayout(roles)
 	return g
 }
 
-// awaitAll waits until a counter in every node's health report counts all the nodes.
-func (g *Garage) awaitAll(counter string) {
+type role struct {
+	ID       string   `json:"id"`
+	Zone     string   `json:"zone"`
+	Capacity *int64   `json:"capacity"`
+	Tags     []string `json:"tags"`
+}
+
+// applyFirstLayout returns once every node has the layout and reaches all the others.
+func (g *Garage) applyFirstLayout(roles []role) {
 	g.t.Helper()
+	g.Call("UpdateClusterLayout", map[string]any{"roles": roles}, nil)
+	g.Call("ApplyClusterLayout", map[string]any{"version": 1}, nil)
 	for _, node := range g.Nodes {
-		must(g.t, node.process.await(func() error {
-			var health map[string]any
-			if err := node.call("GetClusterHealth", nil, &health); err != nil || health[counter] == float64(len(g.Nodes)) {
-				return err
-			}
-			return fmt.Errorf("%s is %v of %d", counter, health[counter], len(g.Nodes))
-		}))
+		node.awaitHealth(func(h health) bool { return h.Status == "healthy" && h.ConnectedNodes == len(g.Nodes) })
 	}
 }
 
 // StartGarageWithoutLayout runs connected nodes that have no roles yet.
 func StartGarageWithoutLayout(t testing.TB, nodes, factor int) *Garage {
 	t.Helper()
-	g := &Garage{Token: rand.Text(), Region: "garage", t: t}
-	addresses, err := freeAddresses(3 * nodes)
-	must(t, err)
-	rpcSecret := sha256.Sum256([]byte(rand.Text()))
-	for i := range nodes {
-		dir, rpc, s3, admin := t.TempDir(), addresses[3*i], addresses[3*i+1], addresses[3*i+2]
-		node := &GarageNode{
-			Zone: fmt.Sprintf("zone-%c", 'a'+i), AdminURL: "http://" + admin, S3URL: "http://" + s3,
-			ConfigFile: filepath.Join(dir, "garage.toml"), cluster: g, rpcAddress: rpc,
-		}
-		config := fmt.Appendf(nil, garageConfig, filepath.Join(dir, "meta"), filepath.Join(dir, "data"), factor, rpcSecret, rpc, g.Region, s3, admin, g.Token)
-		must(t, os.WriteFile(node.ConfigFile, config, 0o600))
-		t.Cleanup(node.Stop)
-		node.Start()
-		g.Nodes = append(g.Nodes, node)
+	return startGarage(t, nodes, factor, rand.Text())
+}
+
+func startGarage(t testing.TB, nodes, factor int, token string) *Garage {
+	t.Helper()
+	g := &Garage{Token: token, Region: "garage", t: t, factor: factor, rpcSecret: sha256.Sum256([]byte(rand.Text()))}
+	for range nodes {
+		g.AddNode()
 	}
 	g.AdminURL, g.S3URL = g.Nodes[0].AdminURL, g.Nodes[0].S3URL
 	return g
 }
+
+// AddNode starts one more node, with no role, and connects it to the others.
+func (g *Garage) AddNode() *GarageNode {
+	g.t.Helper()
+	addresses, err := freeAddresses(3)
+	must(g.t, err)
+	dir, rpc, s3, admin := g.t.TempDir(), addresses[0], addresses[1], addresses[2]
+	node := &GarageNode{
+		Zone: fmt.Sprintf("zone-%c", 'a'+len(g.Nodes)), AdminURL: "http://" + admin, S3URL: "http://" + s3,
+		ConfigFile: filepath.Join(dir, "garage.toml"), cluster: g, rpcAddress: rpc,
+	}
+	config := fmt.Appendf(nil, garageConfig, filepath.Join(dir, "meta"), filepath.Join(dir, "data"), g.factor, g.rpcSecret, rpc, g.Region, s3, admin, g.Token)
+	must(g.t, os.WriteFile(node.ConfigFile, config, 0o600))
+	g.t.Cleanup(node.Stop)
+	node.Start()
+	g.Nodes = append(g.Nodes, node)
+	return node
+}
+
+// Detour sends every port-forward from now on to another server on loopback, such as a proxy of AdminURL.
+func (g *Garage) Detour(url string) { g.detour.Store(&url) }
 
 // Call uses the first node's Admin API: a GET of /v2/endpoint, or a POST when
 // there is a request. The answer is decoded into response unless that is nil.
@@ -116,6 +137,32 @@ func (n *GarageNode) Stop() {
 		n.process.stop()
 		n.process = nil
 	}
+}
+
+// StopNoticed is Stop, and returns once every running peer has noticed.
+func (n *GarageNode) StopNoticed() {
+	n.cluster.t.Helper()
+	n.Stop()
+	running := slices.DeleteFunc(slices.Clone(n.cluster.Nodes), func(peer *GarageNode) bool { return peer.process == nil })
+	for _, peer := range running {
+		peer.awaitHealth(func(h health) bool { return h.ConnectedNodes == len(running) })
+	}
+}
+
+type health struct {
+	Status         string
+	ConnectedNodes int
+}
+
+func (n *GarageNode) awaitHealth(wanted func(health) bool) {
+	n.cluster.t.Helper()
+	must(n.cluster.t, n.process.await(func() error {
+		var h health
+		if err := n.call("GetClusterHealth", nil, &h); err != nil || wanted(h) {
+			return err
+		}
+		return fmt.Errorf("its health is %+v", h)
+	}))
 }
 
 // Start brings a stopped node back with the same identity, and connects it to the running nodes.
@@ -138,6 +185,8 @@ func (n *GarageNode) Start() {
 	}
 	must(t, n.call("ConnectClusterNodes", peers, nil))
 }
+
+func (n *GarageNode) logFile() string { return filepath.Join(filepath.Dir(n.ConfigFile), "garage.log") }
 
 func (n *GarageNode) call(endpoint string, request, response any) error {
 	method, body := http.MethodGet, &bytes.Buffer{}

@@ -29,7 +29,19 @@ var (
 type State struct {
 	*Namespace
 	Operator *Namespace // shared with other tests, unless loaded by LoadAlone
+	Garage   *Garage    // nil unless loaded by LoadRunning
+
+	recorded recorded
 }
+
+// company says which other tests may use the server at the same time as a state.
+type company int
+
+const (
+	shared  company = iota // those with the same operator and no Nodes
+	running                // those with the same operator and Nodes
+	alone
+)
 
 // Load puts a recorded state, given by name ("pod-down") or by path, into a
 // fresh namespace until the test ends. Status is kept, UIDs are rewritten and
@@ -39,46 +51,50 @@ type State struct {
 // recordings differ in its release or health take turns.
 func Load(t testing.TB, recording string) *State {
 	t.Helper()
-	return load(t, recording, false)
+	return readRecording(t, recording).load(t, shared)
 }
 
 // LoadAlone is Load with no other recording on the server, and with the
 // recorded namespace's own name. Use it to test -A or to change the operator.
 func LoadAlone(t testing.TB, recording string) *State {
 	t.Helper()
-	return load(t, recording, true)
+	return readRecording(t, recording).load(t, alone)
 }
 
-func load(t testing.TB, recording string, alone bool) *State {
+func (r recorded) load(t testing.TB, with company) *State {
 	t.Helper()
-	s, r := Start(t), readRecording(t, recording)
+	s := Start(t)
 	name, turn := r.namespace, s.freshName("alone")
-	if !alone {
-		name, turn = s.freshName(r.namespace), describeOperator(r.operator)
+	if with != alone {
+		name, turn = s.freshName(r.namespace), fmt.Sprint(with, describeOperator(r.operator))
 	}
 	l := r.loader(t, name)
-	state := &State{}
+	state := &State{recorded: r}
 	state.Operator = s.operator.take(t, turn, func() *Namespace {
 		n := s.namespace(t, OperatorNamespace)
 		l.put(n, r.operator)
+		if with == running {
+			s.kubelet.addHosts(n)
+		}
 		return n
 	})
 	state.Namespace = s.namespace(t, name)
 	t.Cleanup(state.empty)
-	if alone {
+	if with == alone {
 		l.put(state.Namespace, r.clusterWide)
 	}
 	l.put(state.Namespace, r.objects)
 	return state
 }
 
-// LoadCopies puts a recording's Garage namespace into each named namespace for good, without its
-// operator. Of each kind in repeat, the first object is added that many times more.
-func LoadCopies(t testing.TB, recording string, repeat map[string]int, names ...string) {
+// LoadCopies puts the state's Garage namespace into each named namespace for good.
+// Of each kind in repeat, the first object is added that many times more.
+func (state *State) LoadCopies(t testing.TB, repeat map[string]int, names ...string) {
 	t.Helper()
-	s, r := Start(t), readRecording(t, recording)
+	s, r := state.Server, state.recorded
+	r.objects = slices.Clone(r.objects)
 	for kind, times := range repeat {
-		model := r.objects[slices.IndexFunc(r.objects, func(o *unstructured.Unstructured) bool { return o.GetKind() == kind })]
+		model := r.ofKind(kind)[0]
 		for i := range times {
 			again := model.DeepCopy()
 			again.SetName(fmt.Sprintf("%s-%d", model.GetName(), i))
@@ -101,6 +117,8 @@ func LoadCopies(t testing.TB, recording string, repeat map[string]int, names ...
 type recorded struct {
 	namespace, newest              string
 	objects, operator, clusterWide []*unstructured.Unstructured
+	// identities turns the recorded node IDs into those of a running Garage.
+	identities *strings.Replacer
 }
 
 func readRecording(t testing.TB, recording string) recorded {
@@ -115,7 +133,7 @@ func readRecording(t testing.TB, recording string) recorded {
 	slices.SortStableFunc(objects, func(a, b *unstructured.Unstructured) int {
 		return cmp.Or(kindIndex(a.GetKind())-kindIndex(b.GetKind()), a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time))
 	})
-	r := recorded{newest: slices.Max(timePattern.FindAllString(string(text), -1))}
+	r := recorded{identities: strings.NewReplacer(), newest: slices.Max(timePattern.FindAllString(string(text), -1))}
 	for _, o := range objects {
 		switch namespace := o.GetNamespace(); namespace {
 		case OperatorNamespace:
@@ -133,78 +151,22 @@ func readRecording(t testing.TB, recording string) recorded {
 
 func (r recorded) loader(t testing.TB, namespace string) *loader {
 	return &loader{
-		t: t, newest: r.newest, uids: map[string]string{},
+		t: t, newest: r.newest, uids: map[string]string{}, identities: r.identities,
 		mention: regexp.MustCompile(`(amespace\\*":\\*")` + r.namespace + `(\\*")|(\.)` + r.namespace + `(\.svc)|([":])` + r.namespace + `(/)`),
 		renamed: "${1}${3}${5}" + namespace + "${2}${4}${6}",
 	}
 }
 
-// describeOperator gives the same text for recordings that can share one operator.
-func describeOperator(objects []*unstructured.Unstructured) string {
-	var description []any
-	for _, o := range objects {
-		if o.GetKind() == "Pod" {
-			containers, _, _ := unstructured.NestedSlice(o.Object, "status", "containerStatuses")
-			for _, container := range containers {
-				status := container.(map[string]any)
-				description = append(description, filepath.Base(fmt.Sprint(status["image"])), status["ready"])
-			}
-		}
-	}
-	return fmt.Sprint(len(objects) > 0, description)
-}
-
-// operatorSlot lets tests that want the same operator share it, while the others wait.
-type operatorSlot struct {
-	mu        sync.Mutex
-	turn      string
-	holders   []string // test names
-	vacated   chan struct{}
-	namespace *Namespace
-}
-
-func (o *operatorSlot) take(t testing.TB, turn string, install func() *Namespace) *Namespace {
-	t.Helper()
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	for len(o.holders) > 0 && o.turn != turn {
-		for _, holder := range o.holders {
-			if strings.HasPrefix(t.Name()+"/", holder+"/") {
-				t.Fatalf("%s has already loaded a recording that excludes this one: give each its own subtest", holder)
-			}
-		}
-		vacated := o.vacated
-		o.mu.Unlock()
-		<-vacated
-		o.mu.Lock()
-	}
-	if len(o.holders) == 0 {
-		o.turn, o.vacated, o.namespace = turn, make(chan struct{}), install()
-	}
-	o.holders = append(o.holders, t.Name())
-	own := *o.namespace
-	own.t = t
-	t.Cleanup(func() {
-		o.mu.Lock()
-		defer o.mu.Unlock()
-		i := slices.Index(o.holders, t.Name())
-		if o.holders = slices.Delete(o.holders, i, i+1); len(o.holders) == 0 {
-			close(o.vacated)
-			own.empty()
-		}
-	})
-	return &own
-}
-
 // loader rewrites recorded objects as JSON text, since UIDs, times and the
 // namespace also appear inside annotations and messages.
 type loader struct {
-	t       testing.TB
-	newest  string
-	shift   time.Duration
-	uids    map[string]string
-	mention *regexp.Regexp
-	renamed string
+	t          testing.TB
+	newest     string
+	shift      time.Duration
+	uids       map[string]string
+	identities *strings.Replacer
+	mention    *regexp.Regexp
+	renamed    string
 }
 
 func (l *loader) put(n *Namespace, objects []*unstructured.Unstructured) {
@@ -245,7 +207,7 @@ func (l *loader) put(n *Namespace, objects []*unstructured.Unstructured) {
 func (l *loader) rewrite(recorded *unstructured.Unstructured) *unstructured.Unstructured {
 	encoded, err := recorded.MarshalJSON()
 	must(l.t, err)
-	text := l.mention.ReplaceAllString(string(encoded), l.renamed)
+	text := l.mention.ReplaceAllString(l.identities.Replace(string(encoded)), l.renamed)
 	text = uidPattern.ReplaceAllStringFunc(text, func(uid string) string { return cmp.Or(l.uids[uid], uid) })
 	text = timePattern.ReplaceAllStringFunc(text, func(at string) string { return l.parseTime(at).Add(l.shift).Format(timeLayout) })
 	// A new object is at generation 1: current stays current, and behind stays behind.

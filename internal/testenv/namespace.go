@@ -117,8 +117,13 @@ type Namespace struct {
 // NewNamespace makes a namespace that is emptied when the test ends.
 func NewNamespace(t testing.TB) *Namespace {
 	t.Helper()
-	s := Start(t)
-	n := s.namespace(t, s.freshName("test"))
+	return NamedNamespace(t, Start(t).freshName("test"))
+}
+
+// NamedNamespace is NewNamespace for a test whose input fixes the name. No other test may use it.
+func NamedNamespace(t testing.TB, name string) *Namespace {
+	t.Helper()
+	n := Start(t).namespace(t, name)
 	t.Cleanup(n.empty)
 	return n
 }

@@ -39,6 +39,7 @@ type Server struct {
 	tokenSuffix string
 	args        []string
 	apiserver   *process
+	kubelet     *kubelet
 	users       atomic.Int32
 	namespaces  atomic.Int32
 	operator    operatorSlot
@@ -70,7 +71,7 @@ func startServer() (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{dir: dir, tokenSuffix: "-" + rand.Text()}
+	s := &Server{dir: dir, tokenSuffix: "-" + rand.Text(), kubelet: startKubelet()}
 	etcdURL, peerURL := "http://"+addresses[0], "http://"+addresses[1]
 	if _, err := start(dir, "etcd", "--data-dir="+s.path("etcd"), "--unsafe-no-fsync",
 		"--listen-client-urls="+etcdURL, "--advertise-client-urls="+etcdURL, "--listen-peer-urls="+peerURL,
