@@ -2,12 +2,16 @@ package kube
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"strconv"
+	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/portforward"
 	"k8s.io/client-go/transport/spdy"
@@ -62,19 +66,44 @@ func (c *Client) Forward(ctx context.Context, namespace, pod string) (*Tunnel, e
 
 // Dial connects to a port of the Pod.
 func (t *Tunnel) Dial(port int32) (net.Conn, error) {
-	headers := http.Header{}
-	headers.Set(corev1.PortHeader, strconv.Itoa(int(port)))
-	headers.Set(corev1.PortForwardRequestIDHeader, strconv.FormatInt(t.requests.Add(1), 10))
-	headers.Set(corev1.StreamType, corev1.StreamTypeError)
-	if _, err := t.connection.CreateStream(headers.Clone()); err != nil {
+	request := strconv.FormatInt(t.requests.Add(1), 10)
+	open := func(streamType string) (httpstream.Stream, error) {
+		headers := http.Header{}
+		headers.Set(corev1.PortHeader, strconv.Itoa(int(port)))
+		headers.Set(corev1.PortForwardRequestIDHeader, request)
+		headers.Set(corev1.StreamType, streamType)
+		return t.connection.CreateStream(headers)
+	}
+	// The protocol wants a pair of streams, in either order, and each takes a round trip.
+	var pair errgroup.Group
+	var data, complaints httpstream.Stream
+	pair.Go(func() (err error) { complaints, err = open(corev1.StreamTypeError); return err })
+	pair.Go(func() (err error) { data, err = open(corev1.StreamTypeData); return err })
+	if err := pair.Wait(); err != nil {
 		return nil, err
 	}
-	headers.Set(corev1.StreamType, corev1.StreamTypeData)
-	stream, err := t.connection.CreateStream(headers)
-	if err != nil {
-		return nil, err
+	conn := &forwarded{data.(net.Conn), sync.OnceValue(func() error { // a SPDY stream is a net.Conn
+		if complaint, _ := io.ReadAll(complaints); len(complaint) > 0 {
+			return errors.New(string(complaint))
+		}
+		return io.EOF
+	})}
+	go conn.end() //nolint:errcheck // an unread complaint would hold up the other streams; Read takes the result
+	return conn, nil
+}
+
+// forwarded is a connection that ends with the kubelet's reason, such as a refusal by the port.
+type forwarded struct {
+	net.Conn
+	end func() error
+}
+
+func (f *forwarded) Read(p []byte) (int, error) {
+	n, err := f.Conn.Read(p)
+	if errors.Is(err, io.EOF) {
+		err = f.end()
 	}
-	return stream.(net.Conn), nil // a SPDY stream is a net.Conn
+	return n, err
 }
 
 // Close ends the tunnel and its connections.
