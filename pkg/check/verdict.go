@@ -75,6 +75,8 @@ func Conclude(c *inspect.Cluster, findings []Finding) (Verdict, string) {
 	case writes != quorum.Yes || s.Found("object-unreadable", "status-stale") || (c.Health() != nil && !c.Health().Full()) ||
 		slices.ContainsFunc(c.Members, func(m *inspect.Member) bool { return m.Assess().State == inspect.StateUnknown }):
 		return Unknown, "no Pod is down, but the operator's status does not show a healthy store; --live asks Garage"
+	case s.Found("live-unavailable"):
+		return Unknown, "no Pod is down and the operator reports it healthy, but Garage could not be asked"
 	case c.Shape() == api.ShapeHandle:
 		return Healthy, "its store is serving"
 	}
