@@ -1,6 +1,7 @@
 package node
 
 import (
+	"fmt"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -83,11 +84,10 @@ func discardRights() []procedure.Right {
 		procedure.May(inspect.Pods.Resource, "delete"))
 }
 
-// amend rewrites one of an object's conditions.
-func amend(resource kube.Resource, o metav1.Object, what string, conditions api.Conditions, amended api.Condition) procedure.Write {
-	conditions = slices.Clone(conditions)
-	conditions[slices.Index(conditions, conditions.Get(amended.Type))] = amended
-	return procedure.Patch(resource, o, what, procedure.Set("status.conditions", conditions)).Sub("status")
+// amend sets one field of one of an object's conditions.
+func amend(resource kube.Resource, o metav1.Object, what string, conditions api.Conditions, which api.Condition, field string, value any) procedure.Write {
+	pointer := fmt.Sprintf("/status/conditions/%d/%s", slices.Index(conditions, which), field)
+	return procedure.Edit(resource, o, what).Operation("add", pointer, value).Sub("status")
 }
 
 // discard makes the next move in deleting a node without a drain. The operator admits that for a
@@ -102,13 +102,11 @@ func discard(plan *procedure.Plan, m *inspect.Member) procedure.Move {
 		}
 		// Deletion raises the generation, so the operator distrusts its own verdict and waits for
 		// the StatefulSet that had to go before it would give that verdict.
-		consent.ObservedGeneration = m.Node.Generation
-		return procedure.Act(plan, amend(inspect.Nodes.Resource, m.Node, "carry the operator's consent over the deletion", m.Node.Status.Conditions, consent))
+		return procedure.Act(plan, amend(inspect.Nodes.Resource, m.Node, "carry the operator's consent over the deletion", m.Node.Status.Conditions, consent, "observedGeneration", m.Node.Generation))
 	case c.Status.StorageRollout == nil && rollout.Reason == api.ReasonWaiting:
 		// A spec change waits for this node's Pod, and meanwhile the operator releases no node.
 		// Under the other reason it does, and still rolls the change out afterwards.
-		rollout.Reason = api.ReasonInitializing
-		return procedure.Act(plan, amend(inspect.Clusters.Resource, c, "let "+m.Name+" go ahead of the waiting rollout", c.Status.Conditions, rollout))
+		return procedure.Act(plan, amend(inspect.Clusters.Resource, c, "let "+m.Name+" go ahead of the waiting rollout", c.Status.Conditions, rollout, "reason", api.ReasonInitializing))
 	case rollout.True() && rollout.ObservedGeneration < c.Generation:
 		return procedure.Wait("waiting for the operator to take up the cluster's spec").With(plan)
 	case !m.Requested(annotate.Drain):
@@ -116,9 +114,7 @@ func discard(plan *procedure.Plan, m *inspect.Member) procedure.Move {
 	case set != nil && metav1.IsControlledBy(set, m.Node) && !api.Deleting(set):
 		return procedure.Act(plan, procedure.Delete(inspect.StatefulSets.Resource, set, "delete it"))
 	case m.Pod != nil && (!api.Deleting(m.Pod) || *m.Pod.DeletionGracePeriodSeconds > 0):
-		kill := procedure.Delete(inspect.Pods.Resource, m.Pod, "delete it without waiting for its host")
-		kill.Body.(procedure.Fields)["gracePeriodSeconds"] = 0
-		return procedure.Act(plan, kill)
+		return procedure.Act(plan, procedure.Delete(inspect.Pods.Resource, m.Pod, "delete it without waiting for its host").AtOnce())
 	case m.Pod == nil && m.Node.Status.NodeID != "":
 		return procedure.Act(plan, procedure.Patch(inspect.Nodes.Resource, m.Node, "forget its identity", procedure.Set("status.nodeId", nil)).Sub("status"))
 	case m.Pod != nil || !m.Prepared():

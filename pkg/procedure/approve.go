@@ -1,6 +1,7 @@
 package procedure
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -87,8 +88,11 @@ func (r *Runner) preflight(ctx context.Context, move Move) error {
 	if r.DryRun == DryRunClient {
 		return nil
 	}
-	if err := checkRights(ctx, r.Server.Client, r.needs); err != nil || (r.Yes && r.DryRun == DryRunNone) {
-		return err
+	tried := make(chan error, 1)
+	if r.Yes && r.DryRun == DryRunNone {
+		tried <- nil // nobody is asked, and every write is tried before it is made
+	} else {
+		go func() { tried <- r.try(ctx, move.Writes) }()
 	}
-	return r.try(ctx, move.Writes)
+	return cmp.Or(checkRights(ctx, r.Server.Client, r.needs), <-tried)
 }

@@ -56,10 +56,12 @@ type Runner struct {
 	approved bool
 	typed    []string
 	// unsure is set once a write has got no answer, and so may have been made.
-	unsure   bool
-	failures int
-	previous []Write
-	touched  touched
+	unsure bool
+	// failures counts those since the last progress, and attempted names the latest writes.
+	failures  int
+	attempted string
+	previous  []Write
+	touched   touched
 }
 
 // How many failures in a row end a run: few before it has begun, about ten minutes' worth after.
@@ -110,12 +112,12 @@ func (r *Runner) advance(ctx context.Context) (finished bool, err error) {
 	for move.State == StateTry {
 		refusal := ErrNotTried
 		if r.DryRun != DryRunClient {
-			if refusal = move.Writes[0].send(ctx, r.Server.Client, true); refusal != nil && kube.CauseOf(refusal) != kube.Denied {
+			if refusal = r.try(ctx, move.Writes); refusal != nil && kube.CauseOf(refusal) != kube.Denied {
 				return false, refusal
 			}
 		}
 		move.Answer(refusal)
-		move = r.procedure.Next(s)
+		move = r.next(s)
 	}
 	switch move.State {
 	case StateInvalid:
@@ -171,15 +173,6 @@ func (r *Runner) read(ctx context.Context) (*inspect.Snapshot, error) {
 	return s, cmp.Or(err, ctx.Err())
 }
 
-func (r *Runner) try(ctx context.Context, writes []Write) error {
-	for _, w := range writes {
-		if err := r.send(ctx, w, true); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (r *Runner) act(ctx context.Context, move Move) error {
 	select {
 	case <-ctx.Done():
@@ -197,12 +190,16 @@ func (r *Runner) write(ctx context.Context, writes []Write) error {
 	if len(writes) > 0 && reflect.DeepEqual(writes, r.previous) {
 		return fmt.Errorf("%s was accepted but had no effect", writes[0])
 	}
+	// A write whose answer was lost has been made if the next is another.
+	if attempted := fmt.Sprint(writes); attempted != r.attempted && r.unsure {
+		r.attempted, r.failures = attempted, 0
+	}
 	if err := r.try(ctx, writes); err != nil {
 		return err
 	}
 	for _, w := range writes {
 		// Ctrl-C must not leave it unknown whether a write was made.
-		if err := r.send(context.WithoutCancel(ctx), w, false); err != nil {
+		if err := r.send(context.WithoutCancel(ctx), w); err != nil {
 			r.unsure = r.unsure || kube.Transient(err)
 			return err
 		}

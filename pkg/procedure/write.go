@@ -1,17 +1,14 @@
 package procedure
 
 import (
-	"context"
-	"encoding/json"
-	"fmt"
-	"net/http"
+	"maps"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/kubectl-garage/kubectl-garage/pkg/api"
+	"github.com/kubectl-garage/kubectl-garage/internal/admin"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/kube"
 )
@@ -45,9 +42,7 @@ func Set(path string, value any) Fields {
 // Patch changes fields of an object by merge patch.
 func Patch(resource kube.Resource, o metav1.Object, what string, fields Fields) Write {
 	body := Fields{}
-	for name, value := range fields {
-		body[name] = value
-	}
+	maps.Copy(body, fields)
 	w := Write{Target: resource.At(o.GetNamespace(), o.GetName()), What: what, Verb: "patch", ContentType: string(types.MergePatchType), Body: body, uid: lasting(o)}
 	w.metadata()["resourceVersion"] = o.GetResourceVersion()
 	return w
@@ -93,16 +88,22 @@ func (w Write) Hiding(secrets ...string) Write {
 	return w
 }
 
-// Remove deletes list entries or fields, named by JSON pointers in the order the object has them.
-func Remove(resource kube.Resource, o metav1.Object, what string, pointers ...string) Write {
-	operations := []Fields{{"op": "replace", "path": "/metadata/resourceVersion", "value": o.GetResourceVersion()}}
-	for _, pointer := range slices.Backward(pointers) { // a removal renumbers what follows it
-		operations = append(operations, Fields{"op": "remove", "path": pointer})
-	}
-	return Write{Target: resource.At(o.GetNamespace(), o.GetName()), What: what, Verb: "patch", ContentType: string(types.JSONPatchType), Body: operations, uid: lasting(o)}
+// Edit begins a JSON patch, which unlike a merge patch can change part of a list and keep the rest.
+func Edit(resource kube.Resource, o metav1.Object, what string) Write {
+	w := Write{Target: resource.At(o.GetNamespace(), o.GetName()), What: what, Verb: "patch", ContentType: string(types.JSONPatchType), Body: []Fields{}, uid: lasting(o)}
+	return w.Operation("replace", "/metadata/resourceVersion", o.GetResourceVersion())
 }
 
-// Operation adds a JSON patch operation to a Remove.
+// Remove deletes list entries or fields, named by JSON pointers in the order the object has them.
+func Remove(resource kube.Resource, o metav1.Object, what string, pointers ...string) Write {
+	w := Edit(resource, o, what)
+	for _, pointer := range slices.Backward(pointers) { // a removal renumbers what follows it
+		w = w.Operation("remove", pointer, nil)
+	}
+	return w
+}
+
+// Operation adds a JSON patch operation to an Edit.
 func (w Write) Operation(op, pointer string, value any) Write {
 	w.Body = append(slices.Clone(w.Body.([]Fields)), Fields{"op": op, "path": pointer, "value": value})
 	return w
@@ -115,95 +116,23 @@ func Create(resource kube.Resource, namespace, name, what string, manifest any) 
 
 // Delete removes this very object, in the background: the operator refuses foreground deletion.
 func Delete(resource kube.Resource, o metav1.Object, what string) Write {
-	return Write{Target: resource.At(o.GetNamespace(), o.GetName()), What: what, Verb: "delete", ContentType: "application/json", Body: Fields{
-		"apiVersion": "v1", "kind": "DeleteOptions", "propagationPolicy": metav1.DeletePropagationBackground,
-		"preconditions": Fields{"uid": o.GetUID()},
+	return Write{Target: resource.At(o.GetNamespace(), o.GetName()), What: what, Verb: "delete", ContentType: "application/json", Body: metav1.DeleteOptions{
+		TypeMeta:          metav1.TypeMeta{APIVersion: "v1", Kind: "DeleteOptions"},
+		PropagationPolicy: new(metav1.DeletePropagationBackground), Preconditions: metav1.NewUIDPreconditions(string(o.GetUID())),
 	}}
 }
 
+// AtOnce takes the grace period from a Delete.
+func (w Write) AtOnce() Write {
+	options := w.Body.(metav1.DeleteOptions)
+	options.GracePeriodSeconds = new(int64(0))
+	w.Body = options
+	return w
+}
+
+// Tell changes the Garage that Needs.Live picks, not an object. Garage has no dry run.
+func Tell(c *inspect.Cluster, what string, change admin.Change) Write {
+	return Write{Target: inspect.Clusters.At(c.Namespace, c.Name), What: "in Garage, " + what, Body: change}
+}
+
 func (w Write) String() string { return w.Target.Object(w.Target.Name) + ": " + w.What }
-
-// send makes the write, or only asks the server whether it would.
-func (w Write) send(ctx context.Context, client *kube.Client, dryRun bool) error {
-	target, method := w.Target, map[string]string{"create": http.MethodPost, "patch": http.MethodPatch, "delete": http.MethodDelete}[w.Verb]
-	if w.Verb == "create" {
-		target.Name = ""
-	}
-	payload := w.Body
-	if options, ok := payload.(Fields); ok && dryRun && w.Verb == "delete" {
-		// With a body, the server ignores the options in the URL.
-		trial := Fields{"dryRun": []string{metav1.DryRunAll}}
-		for name, value := range options {
-			trial[name] = value
-		}
-		payload = trial
-	}
-	body, err := json.Marshal(payload)
-	if err != nil {
-		return err
-	}
-	request := client.Request(method, target).SetHeader("Content-Type", w.ContentType).Body(body)
-	if w.Verb != "delete" {
-		request.Param("fieldManager", api.Plugin)
-	}
-	if w.ContentType == string(types.ApplyYAMLPatchType) {
-		request.Param("force", "true") // the installer owns the same fields
-	}
-	if dryRun {
-		request.Param("dryRun", metav1.DryRunAll)
-	}
-	if err = client.Explain(request.Do(ctx).Error(), w.Verb, target); err == nil {
-		return nil
-	}
-	message := err.Error()
-	for _, secret := range w.Secrets {
-		if secret != "" {
-			message = strings.ReplaceAll(message, secret, "[hidden]")
-		}
-	}
-	cause := kube.CauseOf(err)
-	if w.ContentType == string(types.JSONPatchType) && strings.Contains(message, "the server rejected our request") {
-		cause = kube.Conflict // the pointers no longer fit, which the server finds before it compares versions
-	}
-	return &kube.Error{Cause: cause, Message: fmt.Sprintf("%s: %s", w, message)}
-}
-
-// Memo is what a procedure keeps in an annotation of ours because the cluster would forget it.
-type Memo[T any] string
-
-func (m Memo[T]) key() string { return api.PluginPrefix + string(m) }
-
-// Read returns the memo, or nil when the object has none.
-func (m Memo[T]) Read(o metav1.Object) (*T, error) {
-	text, found := o.GetAnnotations()[m.key()]
-	if !found {
-		return nil, nil
-	}
-	value := new(T)
-	if err := json.Unmarshal([]byte(text), value); err != nil {
-		return nil, fmt.Errorf("the annotation %s of %s is damaged: %w", m.key(), o.GetName(), err)
-	}
-	return value, nil
-}
-
-// In adds the memo to a Patch; a nil value removes it.
-func (m Memo[T]) In(w Write, value *T) Write {
-	if value == nil {
-		return w.Annotating(m.key(), nil)
-	}
-	text, _ := json.Marshal(value) // memos are plain structs
-	return w.Annotating(m.key(), string(text))
-}
-
-// Save writes the memo on a cluster.
-func (m Memo[T]) Save(c *inspect.Cluster, what string, value *T) Write {
-	return m.In(Patch(inspect.Clusters.Resource, c, what, nil), value)
-}
-
-// Forget removes the memo from a cluster, if it is there.
-func (m Memo[T]) Forget(c *inspect.Cluster) []Write {
-	if _, found := c.Annotations[m.key()]; !found {
-		return nil
-	}
-	return []Write{m.Save(c, "remove the annotation "+m.key(), nil)}
-}
