@@ -1,78 +1,21 @@
 package cmd_test
 
 import (
-	"bytes"
 	"encoding/json"
 	"io"
-	"log"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/client-go/rest"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/testenv"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 )
-
-type interceptor func(w http.ResponseWriter, r *http.Request, server http.Handler)
-
-// proxy returns a kubeconfig whose requests pass through intercept on their way to the API server.
-func proxy(t *testing.T, st *testenv.State, intercept interceptor) string {
-	return proxyAs(t, st, st.Server.Config, nil, intercept)
-}
-
-// proxyAs is proxy for any user, and may look at the server's answers.
-func proxyAs(t *testing.T, st *testenv.State, user *rest.Config, inspect func(*http.Response) error, intercept interceptor) string {
-	t.Helper()
-	transport, err := rest.TransportFor(user)
-	target, urlErr := url.Parse(st.Server.Config.Host)
-	if err != nil || urlErr != nil {
-		t.Fatal(err, urlErr)
-	}
-	upstream := httputil.NewSingleHostReverseProxy(target)
-	upstream.Transport, upstream.FlushInterval, upstream.ErrorLog = transport, -1, log.New(io.Discard, "", 0)
-	upstream.ModifyResponse = inspect
-	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { intercept(w, r, upstream) }))
-	t.Cleanup(func() {
-		front.CloseClientConnections()
-		front.Close()
-	})
-	return kubeconfigFor(t, front.URL, st.Name)
-}
-
-func status(code int, message string) metav1.Status {
-	return metav1.Status{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: metav1.StatusFailure, Code: int32(code), Message: message}
-}
-
-func fail(w http.ResponseWriter, code int, message string) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(code)
-	_ = json.NewEncoder(w).Encode(status(code, message))
-}
-
-// isWrite reports whether a request would change an object.
-func isWrite(r *http.Request) bool {
-	body, _ := io.ReadAll(r.Body)
-	r.Body = io.NopCloser(bytes.NewReader(body))
-	dryRun := r.URL.Query().Has("dryRun") || (r.Method == http.MethodDelete && bytes.Contains(body, []byte("dryRun")))
-	return r.Method != http.MethodGet && !dryRun && !strings.Contains(r.URL.Path, "selfsubject") && !strings.HasSuffix(r.URL.Path, "/portforward")
-}
-
-// land passes a write on and keeps the answer from the client. It reports whether the write was made.
-func land(r *http.Request, server http.Handler) bool {
-	answer := httptest.NewRecorder()
-	server.ServeHTTP(answer, r)
-	return answer.Code < http.StatusMultipleChoices
-}
 
 func TestProceduresUnderFaults(t *testing.T) {
 	for _, s := range scenarios {
@@ -80,6 +23,7 @@ func TestProceduresUnderFaults(t *testing.T) {
 			"killed after each write": killedAfterEachWrite,
 			"a flaky server":          flakyServer,
 			"two runs at once":        twoAtOnce,
+			"a newer operator":        newerOperator,
 		} {
 			t.Run(s.name+"/"+name, func(t *testing.T) {
 				t.Parallel()
@@ -138,8 +82,6 @@ func flakyServer(t *testing.T, s scenario, st *testenv.State, args []string) {
 		switch {
 		case isWrite(r):
 			switch n := writes.Add(1); {
-			case n > 8:
-				server.ServeHTTP(w, r)
 			case n%4 == 0:
 				land(r, server)
 				panic(http.ErrAbortHandler)

@@ -66,9 +66,10 @@ kind: GarageCluster, name: garage, controller: true, uid: ` + string(cluster.Get
 	}
 }
 
-// abandonOperator consents only once the StatefulSet and the Pod are gone, and only for one generation.
-func abandonOperator(_ *testing.T, st *testenv.State) {
-	const name = "garage-storage-e"
+func abandonOperator(_ *testing.T, st *testenv.State) { consentToDeletion(st, "garage-storage-e") }
+
+// consentToDeletion does so only once the StatefulSet and the Pod are gone, and only for one generation.
+func consentToDeletion(st *testenv.State, name string) {
 	node := st.Get(nodeKind, name)
 	if node == nil || node.GetAnnotations()[annotate.Drain] == "" || st.Get("StatefulSet", name) != nil || st.Get("Pod", name+"-0") != nil {
 		return

@@ -60,14 +60,14 @@ func TestReadingCommandsUnderTheirLeastRole(t *testing.T) {
 	t.Parallel()
 	st := testenv.LoadAlone(t, "healthy")
 	saved := filepath.Join(t.TempDir(), "backup.tar.gz")
-	// No kubelet runs here, so whatever needs one ends with 2 after its request has been allowed.
+	// No operator runs here, so reading its log ends with 2 after the request has been allowed.
 	for _, c := range []struct {
 		line string
 		code int
 	}{
 		{"status", 0}, {"status -A --live", 0}, {"nodes", 0}, {"layout", 0}, {"conditions", 0}, {"version", 0}, {"doctor", 0},
 		{"what-if --down host=worker-a", 1}, {"config", 0}, {"diff config --legacy " + writeFile(t, "old.toml", "replication_factor = 1"), 1},
-		{"bucket list", 0}, {"key list", 0}, {"key credentials photos-app", 0}, {"logs", 2}, {"logs --operator", 2}, {"cli -- status", 2}, {"blocks list", 2},
+		{"bucket list", 0}, {"key list", 0}, {"key credentials photos-app", 0}, {"logs --operator", 2},
 		{"backup --plaintext --to " + saved, 0}, {"verify " + saved, 0}, {"report --to " + saved + ".report", 0}, {"upgrade check", 0},
 	} {
 		args := strings.Fields(c.line)

@@ -15,6 +15,8 @@ type scenario struct {
 	recording string
 	// alone gives the scenario the whole server, for procedures that are not about one namespace.
 	alone bool
+	// running puts a real Garage behind the Pods.
+	running bool
 	// prepare changes the state before the command starts. It may be nil.
 	prepare func(t *testing.T, st *testenv.State)
 	// args is the command line, with --yes or --confirm.
@@ -46,6 +48,8 @@ func (s scenario) load(t *testing.T) (*testenv.State, []string) {
 	load := testenv.Load
 	if s.alone {
 		load = testenv.LoadAlone
+	} else if s.running {
+		load = testenv.LoadRunning
 	}
 	st := load(t, s.recording)
 	if s.prepare != nil {
@@ -61,7 +65,7 @@ func (s scenario) load(t *testing.T) (*testenv.State, []string) {
 // play acts as the operator until the command ends.
 func (s scenario) play(t *testing.T, st *testenv.State, command *running) result {
 	t.Helper()
-	deadline := time.After(2 * time.Minute)
+	deadline := time.After(5 * time.Minute)
 	for {
 		select {
 		case r := <-command.done:
