@@ -1,7 +1,9 @@
 package redact
 
 import (
+	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -17,7 +19,6 @@ const (
 
 // shape finds a credential by what stands around it. The first group that matched is the credential.
 type shape struct {
-	hints   []string // the pattern is slow, so it runs only on text with one of these, in lower case
 	pattern *regexp.Regexp
 	// prose marks a pattern that also fits a sentence, as in "cannot read token: connection refused".
 	prose bool
@@ -25,42 +26,78 @@ type shape struct {
 	setting bool
 }
 
+// openings are how the shapes begin, in lower case. Patterns are slow, so they are tried only there.
+var openings = []string{"-----begin ", "://", "bearer ", "basic ",
+	"secret", "token", "passw", "passphrase", "credentials", "signature", "private", "apikey", "api key", "api_key", "api-key"}
+
 var shapes = sync.OnceValue(func() []shape {
-	named := []string{"secret", "token", "passw", "passphrase", "credentials", "signature", "key"}
+	here := func(pattern string) *regexp.Regexp { return regexp.MustCompile(`^` + pattern) }
 	// An environment variable, as JSON, YAML and Go print it, has "value" between its name and its value.
 	name := credentialName + `(?:` + quote + `)?(?:[\s,]+(?:` + quote + `)?value(?:` + quote + `)?)?`
 	return []shape{
-		{hints: []string{"private key"}, pattern: regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----(.+?)(?:-----END|$)`)},
-		{hints: []string{"://"}, pattern: regexp.MustCompile(`://[^\s/:@"]*:([^\s/"]+)@`), setting: true},
-		{hints: []string{"bearer ", "basic "}, pattern: regexp.MustCompile(`(?i)\b(?:bearer|basic) +` + bareValue), prose: true},
-		{hints: named, pattern: regexp.MustCompile(`_` + credentialName + `[ \t]*=[ \t]*(?:` + quotedValue + `)`), setting: true},
-		{hints: named, pattern: regexp.MustCompile(name + `[ \t]*[=:][ \t]*(?:` + quotedValue + `)`)},
-		{hints: named, pattern: regexp.MustCompile(name + `[ \t]*=[ \t]*` + bareValue)},
-		{hints: named, pattern: regexp.MustCompile(name + `(?:[ \t]*:[ \t]*|[ \t]+(?:is[ \t]+)?)(?:` + quote + `)?` + bareValue), prose: true},
+		{pattern: here(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----(.+?)(?:-----END|$)`)},
+		{pattern: here(`://[^\s/:@"]*:([^\s/"]+)@`), setting: true},
+		{pattern: here(`(?i)(?:bearer|basic) +` + bareValue), prose: true},
+		{pattern: here(`_` + credentialName + `[ \t]*=[ \t]*(?:` + quotedValue + `)`), setting: true},
+		{pattern: here(name + `[ \t]*[=:][ \t]*(?:` + quotedValue + `)`)},
+		{pattern: here(name + `[ \t]*=[ \t]*` + bareValue)},
+		{pattern: here(name + `(?:[ \t]*:[ \t]*|[ \t]+(?:is[ \t]+)?)(?:` + quote + `)?` + bareValue), prose: true},
 	}
 })
 
+// openingsIn lists in order the offsets at which a shape may begin.
+func openingsIn(s string) (offsets []int) {
+	lower := []byte(s) // strings.ToLower would move the offsets of other alphabets
+	for i, c := range lower {
+		if 'A' <= c && c <= 'Z' {
+			lower[i] += 'a' - 'A'
+		}
+	}
+	for _, opening := range openings {
+		for at := 0; ; at++ {
+			next := bytes.Index(lower[at:], []byte(opening))
+			if next < 0 {
+				break
+			}
+			if at += next; at > 0 && s[at-1] == '_' {
+				offsets = append(offsets, at-1)
+			}
+			offsets = append(offsets, at)
+		}
+	}
+	slices.Sort(offsets)
+	return offsets
+}
+
 // replaceShaped passes each credential that a shape finds through replace.
 func (r *Redactor) replaceShaped(s string, replace func(string) string) string {
-	lower := strings.ToLower(s)
+	offsets := openingsIn(s)
 	for _, shape := range shapes() {
-		if !containsAny(lower, shape.hints) {
-			continue
-		}
 		var out strings.Builder
-		done := 0
-		for _, match := range shape.pattern.FindAllStringSubmatchIndex(s, -1) {
+		done, matched := 0, 0
+		for _, at := range offsets {
+			if at < matched {
+				continue
+			}
+			match := shape.pattern.FindStringSubmatchIndex(s[at:])
+			if match == nil {
+				continue
+			}
 			group := 2
 			for match[group] < 0 {
 				group += 2
 			}
-			start, end := match[group], match[group+1]
+			start, end := at+match[group], at+match[group+1]
 			if value := s[start:end]; value != "" && (shape.setting || !r.isPublic(value)) && (!shape.prose || !isWord(value)) {
 				out.WriteString(s[done:start] + replace(value))
 				done = end
 			}
+			matched = at + match[1]
 		}
-		s = out.String() + s[done:]
+		if done > 0 {
+			s = out.String() + s[done:]
+			offsets = openingsIn(s)
+		}
 	}
 	return s
 }
@@ -76,11 +113,22 @@ func (r *Redactor) LearnText(text string) {
 }
 
 func (r *Redactor) hideShapes(s string) string {
+	s = r.replaceShaped(s, r.placeholder)
 	var out strings.Builder
-	for line := range strings.Lines(r.replaceShaped(s, r.placeholder)) {
-		out.WriteString(r.hideRandom(line))
+	done := 0
+	// Only a long stretch of the characters that randomRun knows is worth the pattern's time.
+	for start, end := 0, 0; end <= len(s); end++ {
+		if end < len(s) && (s[end] >= '/' && s[end] <= ':' || s[end] >= '@' && s[end] <= 'z' || s[end] == '+' || s[end] == '-' || s[end] == '=') {
+			continue
+		}
+		if end-start >= 32 {
+			out.WriteString(s[done:start])
+			out.WriteString(r.hideRandom(s[start:end]))
+			done = end
+		}
+		start = end + 1
 	}
-	return out.String()
+	return out.String() + s[done:]
 }
 
 var randomRun = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:sha256:)?[\w+/-]{32,}={0,2}@?`) })
@@ -89,9 +137,6 @@ var hexRun = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[
 // hideRandom hides long random-looking words. An RPC secret, an S3 secret key and a node ID all are 64 hex digits, so
 // only those known to be IDs are kept.
 func (r *Redactor) hideRandom(s string) string {
-	if len(s) < 32 {
-		return s
-	}
 	return randomRun().ReplaceAllStringFunc(s, func(run string) string {
 		if strings.HasPrefix(run, "sha256:") || strings.HasSuffix(run, "@") && isHexKey(run[:len(run)-1]) {
 			return run // an image digest, or the ID in a peer's address
@@ -143,13 +188,4 @@ func (r *Redactor) isPublic(value string) bool {
 func isWord(value string) bool {
 	value = strings.TrimRight(value, ":.")
 	return len(value) < 8 || len(value) < 20 && !strings.ContainsAny(value, "0123456789")
-}
-
-func containsAny(s string, parts []string) bool {
-	for _, part := range parts {
-		if strings.Contains(s, part) {
-			return true
-		}
-	}
-	return false
 }
