@@ -98,7 +98,8 @@ func (r *Restore) noteConsequences(s *inspect.Snapshot, plan *procedure.Plan, wr
 	}
 	var elsewhere []string
 	for _, it := range r.items {
-		if claim := inspect.Claims.Get(s, it.Namespace, it.Name); it.resource == inspect.Claims.Resource && claim != nil && it.partner != nil && claim.Spec.VolumeName != it.partner.Name {
+		claim := inspect.Claims.Get(s, it.Namespace, it.Name)
+		if it.resource == inspect.Claims.Resource && claim != nil && it.partner != nil && !asksFor(claim, it.partner.Name, inspect.Volumes.Get(s, "", it.partner.Name)) {
 			elsewhere = append(elsewhere, it.Name)
 		}
 	}
