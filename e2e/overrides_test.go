@@ -14,6 +14,7 @@ func TestMigrateOverrides(t *testing.T) {
 	for variable, args := range map[string][]string{
 		"LEGACY_ENV_NAMESPACE":    {"migrate", "env", "--yes"},
 		"LEGACY_CONFIG_NAMESPACE": {"migrate", "config", "--yes", "--legacy", os.Getenv("LEGACY_CONFIG_FILE")},
+		"LEGACY_RPC_NAMESPACE":    {"migrate", "rpc-secret", "--yes"},
 	} {
 		t.Run(args[1], func(t *testing.T) {
 			t.Parallel()
