@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"filippo.io/age"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/kubectl-garage/kubectl-garage/internal/input"
 )
 
 // Recipients parses age public keys, each given literally or as the name of a file that lists them.
@@ -54,7 +54,7 @@ func parseKeyFile[Key any](path string, parse func(io.Reader) ([]Key, error)) ([
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), 1<<20))
+	text, err := input.Text(io.LimitReader(file, 1<<20))
 	if err != nil {
 		return nil, err
 	}
