@@ -3,9 +3,12 @@ package backup
 import (
 	"bytes"
 	"fmt"
+	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/archive"
@@ -135,19 +138,28 @@ func (s *heldSink) teach(redactor *redact.Redactor) error {
 	return nil
 }
 
-// redactInto passes on everything but the Secrets.
+// redactInto passes on everything but the Secrets. It is most of a report's work, so it uses every core.
 func (s *heldSink) redactInto(to sink, redactor *redact.Redactor) error {
-	for r, objects := range s.objects {
-		if r == inspect.Secrets.Resource {
-			continue
+	delete(s.objects, inspect.Secrets.Resource)
+	var work errgroup.Group
+	work.SetLimit(runtime.GOMAXPROCS(0))
+	for _, objects := range s.objects {
+		for some := range slices.Chunk(objects, 32) {
+			work.Go(func() (err error) {
+				for i := 0; i < len(some) && err == nil; i++ {
+					some[i], err = redactor.JSON(some[i])
+				}
+				return err
+			})
 		}
+	}
+	if err := work.Wait(); err != nil {
+		return err
+	}
+	for r, objects := range s.objects {
 		out := to.open(r)
-		for _, raw := range objects {
-			clean, err := redactor.JSON(raw)
-			if err == nil {
-				err = out.add(clean)
-			}
-			if err != nil {
+		for _, clean := range objects {
+			if err := out.add(clean); err != nil {
 				return err
 			}
 		}

@@ -118,14 +118,17 @@ func (r *Restore) clusterObstacles(s *inspect.Snapshot, saved, live *inspect.Clu
 // conflict says how a live object differs from both the saved and the restored form, or is empty.
 // It names fields, never values.
 func (r *Restore) conflict(it *item, live *whole) string {
-	is := live.content()
 	if it.resource.Group != api.Group {
-		return r.dataConflict(it, live, is)
+		return r.dataConflict(it, live)
 	}
 	key := api.AnnotationRPCFingerprint
 	if was, now := it.saved.Annotations[key], live.Annotations[key]; was != "" && now != "" && was != now {
 		return "has another RPC secret"
 	}
+	if live.UID == it.saved.UID && live.Generation == it.saved.Generation && live.id() == it.id {
+		return "" // the saved object itself, with the same spec
+	}
+	is := live.content()
 	spec, _ := is["spec"].(procedure.Fields)
 	pinned, _ := cmp.Or(spec["nodeId"], spec["bucketId"]).(string)
 	id := cmp.Or(live.id(), pinned)
@@ -143,12 +146,12 @@ func (r *Restore) conflict(it *item, live *whole) string {
 	return "differs in " + field
 }
 
-func (r *Restore) dataConflict(it *item, live *whole, is procedure.Fields) string {
+func (r *Restore) dataConflict(it *item, live *whole) string {
 	if owner := metav1.GetControllerOfNoCopy(live); it.owner != nil && owner != nil && (owner.Kind != it.owner.resource.Kind || owner.Name != it.owner.Name) {
 		return "belongs to " + strings.ToLower(owner.Kind) + "/" + owner.Name
 	}
 	if it.manifest != nil {
-		if field := firstDifference("data", it.manifest["data"], is["data"]); field != "" {
+		if field := firstDifference("data", it.manifest["data"], live.content()["data"]); field != "" {
 			return "differs in " + field
 		}
 		return ""
