@@ -88,7 +88,7 @@ type Query struct {
 	Namespace, Name string
 	// Selector narrows a list further by label.
 	Selector string
-	cached   bool
+	glance   bool
 }
 
 // List reads a collection in one namespace, or in all when it is empty.
@@ -113,20 +113,12 @@ func ListAll(namespace string, collections ...*Collection) []Query {
 	return queries
 }
 
-// Glance is for commands that only look. It lets the longest lists come from the API server's cache,
-// several times faster: the operator's, which span every namespace, and buckets and keys.
-func Glance(queries ...Query) []Query {
-	for i, q := range queries {
-		queries[i].cached = q.Collection.Everywhere || q.Collection == Buckets.Collection || q.Collection == Keys.Collection
-	}
-	return queries
-}
-
 // Target is the request that answers the query.
 func (q Query) Target() kube.Target {
 	t := q.Collection.At(q.Namespace, q.Name)
 	if q.Name == "" {
-		t.Labels, t.Fields, t.Cached = q.Collection.Labels, q.Collection.Fields, q.cached
+		t.Labels, t.Fields = q.Collection.Labels, q.Collection.Fields
+		t.Cached = q.glance && (q.Collection.Everywhere || q.Collection == Buckets.Collection || q.Collection == Keys.Collection)
 		if t.Labels != "" && q.Selector != "" {
 			t.Labels += ","
 		}

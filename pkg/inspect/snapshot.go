@@ -42,6 +42,9 @@ type answer struct {
 }
 
 func (a *answer) put(e entry) {
+	if a.glance {
+		trim(e.object)
+	}
 	namespace := e.object.GetNamespace()
 	if a.objects == nil {
 		a.objects = map[string]map[string]entry{}
