@@ -176,7 +176,11 @@ func (l failureList) report(s *Subject, kind *inspect.Collection) {
 }
 
 func unreadable(s *Subject) {
-	if err := s.Malformed(); err != nil {
+	err := s.Malformed()
+	for _, d := range s.dependants() {
+		err = cmp.Or(err, s.Snapshot.Unreadable(d.kind, d))
+	}
+	if err != nil {
 		s.Report(s.Object(), render.Command("kubectl", "garage", "upgrade", "check"), "%v", err)
 	}
 }

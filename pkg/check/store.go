@@ -125,7 +125,7 @@ func layoutUnsettled(s *Subject) {
 	for _, id := range slices.Sorted(maps.Keys(history.Trackers)) {
 		if history.Trackers[id].Sync < history.CurrentVersion {
 			behind = append(behind, s.Called(id))
-			if !live.Up(id) && s.Holder(id) == nil {
+			if live != nil && !live.Up(id) && s.Holder(id) == nil {
 				gone = append(gone, s.Called(id))
 			}
 		}

@@ -72,7 +72,7 @@ func Conclude(c *inspect.Cluster, findings []Finding) (Verdict, string) {
 		return Working, serving + ", while its nodes change"
 	case len(c.Members) == 0 && c.Shape() != api.ShapeHandle:
 		return Working, "it has no nodes yet"
-	case writes != quorum.Yes || s.Found("object-unreadable", "status-stale") || (c.Health() != nil && !c.Health().Full()) ||
+	case writes != quorum.Yes || c.Malformed() != nil || s.Found("status-stale") || !c.Health().Full() ||
 		slices.ContainsFunc(c.Members, func(m *inspect.Member) bool { return m.Assess().State == inspect.StateUnknown }):
 		return Unknown, "no Pod is down, but the operator's status does not show a healthy store; --live asks Garage"
 	case s.Found("live-unavailable"):

@@ -76,8 +76,3 @@ error, and 2 when none is but some node did not answer.`,
 	}
 	return cmd
 }
-
-// memberCollections is the least that joins a cluster to its Pods.
-func memberCollections() []*inspect.Collection {
-	return []*inspect.Collection{inspect.Clusters.Collection, inspect.Nodes.Collection, inspect.Pods.Collection}
-}

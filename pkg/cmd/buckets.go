@@ -62,7 +62,7 @@ func (a *app) listing(cmd *cobra.Command, kind, partner *inspect.Collection, res
 		if err := cmp.Or(err, s.Unread(kind)); err != nil {
 			return err
 		}
-		r.warnOfGaps(s, partner)
+		r.warnOfGaps(s, kind, partner)
 		return out.print(result(s, r.scope() == ""))
 	}
 	return cmd

@@ -64,6 +64,18 @@ func TestBucketAndKeyList(t *testing.T) {
 	run(t, tenant, "key", "list").exits(2, "you may not list garagekeys")
 }
 
+func TestWhatAFileLacksIsUnknown(t *testing.T) {
+	t.Parallel()
+	healthy, tenants := testenv.Recording(t, "healthy"), writeFile(t, "state.yaml", bucketsAndKeys)
+	for _, line := range []string{"bucket list", "key list -o json", "conditions", "version", "nodes", "status", "key credentials photos-app"} {
+		run(t, "", append(strings.Fields(line), "--from", healthy, "-n", "elsewhere")...).exits(2, "the file lacks the namespace elsewhere")
+	}
+	run(t, "", "doctor", "--from", healthy, "-n", "elsewhere").exits(2, "what the file has of namespace elsewhere")
+	run(t, "", "bucket", "list", "--from", tenants, "-n", "ci").exits(2, "the file lacks the garagebuckets of namespace ci")
+	run(t, "", "key", "list", "--from", tenants, "-n", "ci").exits(0, "uploader", "the answer is partial")
+	run(t, "", "bucket", "list", "--from", healthy, "-n", "storage", "-l", "no=such").exits(0, "No GarageBucket")
+}
+
 func TestKeyCredentials(t *testing.T) {
 	t.Parallel()
 	const secret = `it's$(false);#"=`

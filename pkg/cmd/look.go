@@ -28,7 +28,7 @@ func (a *app) nodesCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		r.warnOfGaps(s, inspect.Nodes.Collection, inspect.Pods.Collection)
+		r.warnOfGaps(s, memberCollections()...)
 		return cmp.Or(out.print(view.NewNodes(clusters)), r.liveFailure(clusters))
 	}
 	return cmd
@@ -49,7 +49,7 @@ func (a *app) layoutCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		r.warnOfGaps(s, inspect.Nodes.Collection, inspect.Pods.Collection)
+		r.warnOfGaps(s, memberCollections()...)
 		return cmp.Or(out.print(view.NewLayout(clusters[0])), r.liveFailure(clusters))
 	}
 	return cmd

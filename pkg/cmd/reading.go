@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -70,7 +71,11 @@ func (r *reading) snapshot(ctx context.Context, collections ...*inspect.Collecti
 	if err != nil {
 		return nil, err
 	}
-	return inspect.Read(ctx, source, inspect.Glance(inspect.ListAll(r.scope(), collections...)...)...)
+	s, err := inspect.Read(ctx, source, inspect.Glance(inspect.ListAll(r.scope(), collections...)...)...)
+	if err == nil && slices.Contains(collections, inspect.Clusters.Collection) {
+		err = s.Unread(inspect.Clusters.Collection) // a file may lack the namespace
+	}
+	return s, err
 }
 
 // clusters reads the collections and picks the cluster of that name, the only one, or with -A all.
@@ -109,6 +114,9 @@ func (r *reading) warnOfGaps(s *inspect.Snapshot, needed ...*inspect.Collection)
 		if err := s.Unread(c); err != nil {
 			p.Line("warning: the answer is partial: %v", err)
 		}
+		for _, err := range s.Malformed(c) {
+			p.Line("warning: the answer may be wrong: %v", err)
+		}
 	}
 }
 
@@ -121,4 +129,9 @@ func (r *reading) liveFailure(clusters []*inspect.Cluster) error {
 		}
 	}
 	return errors.Join(failures...)
+}
+
+// memberCollections is the least that joins a cluster to its Pods.
+func memberCollections() []*inspect.Collection {
+	return []*inspect.Collection{inspect.Clusters.Collection, inspect.Nodes.Collection, inspect.Pods.Collection}
 }

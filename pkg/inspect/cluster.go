@@ -74,6 +74,8 @@ func (s *Snapshot) Select(namespace, name string) (*Cluster, error) {
 	switch {
 	case len(matches) == 1:
 		return matches[0], nil
+	case len(names) == 0 && s.FromFile:
+		return nil, fmt.Errorf("no GarageCluster %s", place)
 	case len(names) == 0:
 		return nil, fmt.Errorf("no GarageCluster %s; to look everywhere: kubectl garage status -A", place)
 	case len(matches) == 0:
@@ -85,6 +87,8 @@ func (s *Snapshot) Select(namespace, name string) (*Cluster, error) {
 // Place words where a snapshot was looked at: "in namespace storage".
 func (s *Snapshot) Place(namespace string) string {
 	switch {
+	case namespace != "" && s.FromFile:
+		return "in what the file has of namespace " + namespace
 	case namespace != "":
 		return "in namespace " + namespace
 	case s.FromFile:
@@ -228,10 +232,10 @@ func (c *Cluster) Peers() []*Member {
 
 // Malformed says which of the cluster and its nodes could not be read in full, or returns nil.
 func (c *Cluster) Malformed() error {
-	_, err := Clusters.Fetch(c.Snapshot, c.Namespace, c.Name)
+	err := c.Snapshot.Unreadable(Clusters.Collection, c)
 	for _, m := range c.Members {
 		if err == nil && m.Node != nil {
-			_, err = Nodes.Fetch(c.Snapshot, c.Namespace, m.Name)
+			err = c.Snapshot.Unreadable(Nodes.Collection, m.Node)
 		}
 	}
 	return err

@@ -3,7 +3,10 @@ package inspect
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -25,6 +28,13 @@ type Saved struct {
 
 	// objects has an entry for every kind that the file is known to have listed.
 	objects map[schema.GroupKind][]savedObject
+	// shelves are the kinds of which each namespace has an object.
+	shelves map[shelf]bool
+}
+
+type shelf struct {
+	kind      schema.GroupKind
+	namespace string
 }
 
 type savedObject struct {
@@ -61,7 +71,7 @@ type envelope struct {
 // Listed records that a kind was read, so that having none of it means that none existed.
 func (f *Saved) Listed(kind schema.GroupKind) {
 	if f.objects == nil {
-		f.objects = map[schema.GroupKind][]savedObject{}
+		f.objects, f.shelves = map[schema.GroupKind][]savedObject{}, map[shelf]bool{}
 	}
 	if _, listed := f.objects[kind]; !listed {
 		f.objects[kind] = nil
@@ -95,10 +105,11 @@ func (f *Saved) Add(raw []byte) error {
 		return nil
 	}
 	if e.Kind == "" || e.APIVersion == "" {
-		return fmt.Errorf("not a Kubernetes object: it has no apiVersion and kind")
+		return errors.New("not a Kubernetes object: it has no apiVersion and kind")
 	}
 	kind := schema.FromAPIVersionAndKind(e.APIVersion, e.Kind)
 	f.Listed(kind.GroupKind())
+	f.shelves[shelf{kind.GroupKind(), e.Metadata.Namespace}] = true
 	f.objects[kind.GroupKind()] = append(f.objects[kind.GroupKind()],
 		savedObject{kind.Version, e.Metadata.Namespace, e.Metadata.Name, e.Metadata.Labels, raw})
 
@@ -118,23 +129,35 @@ func (f *Saved) Add(raw []byte) error {
 	return nil
 }
 
-// Extend answers from the file. A kind that the file does not have is a gap, not an empty list.
+// Extend answers from the file. A kind or a namespace that the file does not have is a gap, not an empty list.
 func (f *Saved) Extend(_ context.Context, s *Snapshot, queries ...Query) error {
 	s.Now, s.FromFile = f.Taken, true
-	for ref, live := range f.Live {
-		s.Live[ref] = live
-	}
+	maps.Copy(s.Live, f.Live)
 	for _, a := range s.open(queries) {
 		if a.err = f.answer(a); a.err != nil && a.Collection == Clusters.Collection {
 			return a.err
 		}
+		a.err = cmp.Or(a.err, f.lacks(a.Collection, a.Namespace))
 	}
 	return nil
 }
 
-func (f *Saved) of(c *Collection) (objects []savedObject, listed bool) {
-	objects, listed = f.objects[c.groupKind()]
-	return objects, listed
+// lacks says why the file does not show which objects of a kind a namespace has, or returns nil.
+// A file covers the namespaces of its clusters. Of another it may have only some buckets or keys.
+func (f *Saved) lacks(c *Collection, namespace string) error {
+	switch {
+	case namespace == "" || f.holds(namespace, c) || f.holds(namespace, Clusters.Collection):
+		return nil
+	case !f.holds(namespace, Buckets.Collection) && !f.holds(namespace, Keys.Collection):
+		return fmt.Errorf("the file lacks the namespace %s", namespace)
+	case c == Buckets.Collection || c == Keys.Collection:
+		return fmt.Errorf("the file lacks the %s of namespace %s", c.Plural, namespace)
+	}
+	return nil
+}
+
+func (f *Saved) holds(namespace string, c *Collection) bool {
+	return f.shelves[shelf{c.groupKind(), namespace}]
 }
 
 func (f *Saved) answer(a *answer) error {
@@ -144,7 +167,7 @@ func (f *Saved) answer(a *answer) error {
 	if err := cmp.Or(labelErr, fieldErr); err != nil {
 		return err
 	}
-	objects, listed := f.of(a.Collection)
+	objects, listed := f.objects[a.Collection.groupKind()]
 	for _, o := range objects {
 		if !a.covers(a.Collection, o.namespace, o.name) || !byLabel.Matches(o.labels) || !byField.Matches(fields.Set{"metadata.name": o.name}) {
 			continue
@@ -157,11 +180,7 @@ func (f *Saved) answer(a *answer) error {
 	}
 	if a.Collection.Everywhere && len(a.objects) == 0 {
 		// The operator has its own namespace, which the file covers only if it has the Lease.
-		leases, _ := f.of(OperatorLeases.Collection)
-		covered := false
-		for _, lease := range leases {
-			covered = covered || lease.name == api.OperatorLease
-		}
+		covered := slices.ContainsFunc(f.objects[OperatorLeases.groupKind()], func(o savedObject) bool { return o.name == api.OperatorLease })
 		if !listed || !covered {
 			return fmt.Errorf("the file lacks the operator's %s", a.Collection.Plural)
 		}

@@ -84,6 +84,25 @@ func (s *Snapshot) Gaps() []error {
 	return gaps
 }
 
+// Malformed says which of a collection's objects could not be read in full.
+func (s *Snapshot) Malformed(c *Collection) []error {
+	var all []error
+	for _, a := range s.answers {
+		if a.Collection != c {
+			continue
+		}
+		for _, objects := range a.objects {
+			for _, e := range objects {
+				if e.malformed != nil {
+					all = append(all, e.malformed)
+				}
+			}
+		}
+	}
+	slices.SortFunc(all, func(a, b error) int { return cmp.Compare(a.Error(), b.Error()) })
+	return all
+}
+
 // Lost says why a followed snapshot is falling behind, or returns nil.
 func (s *Snapshot) Lost() error {
 	for _, a := range s.answers {
@@ -110,6 +129,12 @@ func (k Kind[P]) Fetch(s *Snapshot, namespace, name string) (object P, err error
 		object = e.object.(P)
 	}
 	return object, cmp.Or(err, e.malformed)
+}
+
+// Unreadable says why an object that was read could not be read in full, or returns nil.
+func (s *Snapshot) Unreadable(c *Collection, o metav1.Object) error {
+	e, _ := s.find(c, o.GetNamespace(), o.GetName())
+	return e.malformed
 }
 
 // Has reports whether an object is known to exist.

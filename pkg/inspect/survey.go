@@ -183,20 +183,12 @@ func (v *Survey) Unseen(c *Collection, namespace, name string) error {
 		return nil
 	case v.Offline() && c.Group == api.Group && v.Manifests.files.holds(namespace, c):
 		return nil // files that have some of a kind in a namespace are taken to have them all
-	case err == nil && v.saved != nil && namespace != "" && !v.saved.holds(namespace, Clusters.Collection, Buckets.Collection, Keys.Collection, c):
-		return fmt.Errorf("the file lacks the namespace %s", namespace)
+	case err == nil && v.saved != nil:
+		return v.saved.lacks(c, namespace)
 	case errors.Is(err, ErrNotRead):
 		return fmt.Errorf("%s in namespace %s were not read", c.Plural, namespace)
 	}
 	return err
-}
-
-// holds reports whether the file has an object of one of these kinds in a namespace.
-func (f *Saved) holds(namespace string, collections ...*Collection) bool {
-	return slices.ContainsFunc(collections, func(c *Collection) bool {
-		objects, _ := f.of(c)
-		return slices.ContainsFunc(objects, func(o savedObject) bool { return o.namespace == namespace })
-	})
 }
 
 // A node that hangs must not use up the time that the other calls have.
