@@ -88,7 +88,6 @@ type Tier struct {
 	Metadata      *Volume `json:"metadata"`
 	Retention     *struct {
 		WhenDeleted string `json:"whenDeleted"`
-		WhenScaled  string `json:"whenScaled"`
 	} `json:"pvcRetentionPolicy"`
 }
 
@@ -141,10 +140,9 @@ type ClusterStatus struct {
 	ClaimHandoffs []struct {
 		UID types.UID `json:"pvcUid"`
 	} `json:"autoModePvcHandoffs"`
-	// Only newer operators write these two; nil is unknown.
-	BlockErrors       *int `json:"blockErrors"`
-	ResyncQueueLength *int `json:"resyncQueueLength"`
-	BuildInfo         struct {
+	// Only newer operators write BlockErrors; nil is unknown.
+	BlockErrors *int `json:"blockErrors"`
+	BuildInfo   struct {
 		Version string `json:"version"`
 	} `json:"buildInfo"`
 	Endpoints struct {
@@ -230,13 +228,12 @@ type StorageDrain struct {
 		Name string    `json:"name"`
 		UID  types.UID `json:"uid"`
 	} `json:"actor"`
-	StartedAt   metav1.Time          `json:"startedAt"`
-	QuietSince  metav1.Time          `json:"quietSince"`
-	CompletedAt metav1.Time          `json:"completedAt"`
-	QueueLength int64                `json:"queueLength"`
-	ErrorCount  int64                `json:"errorCount"`
-	RemovedIDs  []string             `json:"roleRemovalNodeIds"`
-	PodUIDs     map[string]types.UID `json:"managedPodUids"`
+	StartedAt   metav1.Time `json:"startedAt"`
+	QuietSince  metav1.Time `json:"quietSince"`
+	CompletedAt metav1.Time `json:"completedAt"`
+	QueueLength int64       `json:"queueLength"`
+	ErrorCount  int64       `json:"errorCount"`
+	RemovedIDs  []string    `json:"roleRemovalNodeIds"`
 }
 
 // StorageRollout is the replacement of one Pod. It locks the cluster too.

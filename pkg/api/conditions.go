@@ -17,7 +17,6 @@ const (
 	NodeLocalPoolsReady     = "NodeLocalPoolsReady"
 	LegacySTSMigrated       = "LegacySTSMigrated"
 	ManagementHandleReady   = "ManagementHandleReady"
-	RemoteClustersHealthy   = "RemoteClustersHealthy"
 	OperatorAdminTokenReady = "OperatorAdminTokenReady"
 	FullyReplicated         = "FullyReplicated"
 	LifecycleConfigured     = "LifecycleConfigured"

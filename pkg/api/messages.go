@@ -14,6 +14,7 @@ const (
 	MsgFirstSnapshot = "refusing first static credential snapshot"
 	MsgPodsNotFound  = "exact nonterminating Pods exist"
 	MsgNotEmpty      = "is not empty"
+	MsgQuorumAdvice  = ", or set "
 	MsgLegacySTS     = "legacy STS migration:"
 	MsgLegacyAtZero  = "replicas=0 but legacy PVCs still exist"
 
@@ -32,6 +33,8 @@ const (
 	MsgUnverifiedPeers = "unverified Garage processes"
 	MsgRemovalRejected = "Garage rejected removal"
 	MsgLastCapacity    = "last positive-capacity"
+	MsgDrainRepair     = "repair"
+	MsgStillDraining   = "still draining"
 	MsgClaimsAuto      = "claims Auto membership"
 )
 

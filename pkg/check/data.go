@@ -91,7 +91,7 @@ func bucketStuckDeleting(s *Subject) {
 		if !api.Deleting(b) {
 			continue
 		}
-		says, remedy := inspect.OperatorSays(b.Status.Conditions.Get(api.Ready)), render.Kubectl(b.Namespace, "describe", bucket(b).object())
+		says, remedy := bucket(b).says(), render.Kubectl(b.Namespace, "describe", bucket(b).object())
 		why := "the operator says: " + cmp.Or(says, "nothing")
 		if api.Mentions(says, api.MsgNotEmpty) || (b.Status.Usage != nil && b.Status.Usage.Objects > 0) {
 			why, remedy = "it is not empty", "copy what you need and empty it with an S3 client; the deletion then ends by itself"

@@ -113,14 +113,6 @@ func storeDegraded(s *Subject) {
 	}
 }
 
-// freshHealth is Garage's health unless it is only the operator's frozen copy.
-func freshHealth(c *inspect.Cluster) *api.Health {
-	if c.Live() == nil && cmp.Or(c.Store, c).Frozen() != "" {
-		return nil
-	}
-	return c.Health()
-}
-
 func storageUnreachable(s *Subject) {
 	health := freshHealth(s.Cluster)
 	if health == nil || s.HealthLags() || s.Found("store-degraded", "identity-changed") {
@@ -136,32 +128,6 @@ func storageUnreachable(s *Subject) {
 		return
 	}
 	s.Report(s.Object(), s.Command("layout", "--live"), "Garage reaches only %d of %d storage nodes", health.StorageNodesOK, health.StorageNodes)
-}
-
-// Writes says whether the store takes writes now.
-func Writes(c *inspect.Cluster) quorum.Answer {
-	layout, complete := c.Layout()
-	layout.Unsettled = false // the current version decides unless Garage's health says otherwise
-	answer, health := layout.Survives(c.OutIDs()...).Writes, freshHealth(c)
-	known := complete && (c.Live() != nil || inspect.Pods.Known(c.Snapshot))
-	switch {
-	case known && answer == quorum.No:
-		return quorum.No
-	case health != nil && health.Status == api.Unavailable && layout.Mode != quorum.Dangerous:
-		if c.Live() == nil && known && answer == quorum.Yes && c.HealthLags() {
-			return quorum.Unknown // the Pods are back, and the operator has not looked since
-		}
-		return quorum.No
-	case health == nil && c.Health() != nil && c.Health().Status == api.Unavailable:
-		return quorum.Unknown // the last that anyone heard was bad
-	case known && answer == quorum.MayLose && c.Live() != nil && health.PartitionsQuorum == health.Partitions:
-		return quorum.Yes
-	case known && answer != quorum.Unknown:
-		return answer
-	case health != nil && health.Partitions > 0 && (c.Live() != nil || inspect.Pods.Known(c.Snapshot)) && len(c.OutIDs()) <= health.StorageNodes-health.StorageNodesOK:
-		return quorum.Yes
-	}
-	return quorum.Unknown
 }
 
 func quorumLost(s *Subject) {
@@ -195,7 +161,7 @@ func nodeMissing(s *Subject) {
 }
 
 func nothingRunning(s *Subject) {
-	wanted := s.Spec.Storage != nil && s.Policy(api.TierStorage) == api.PolicyAuto && s.Spec.Storage.Replicas > 0
+	wanted := s.AutoStorage() && s.Spec.Storage.Replicas > 0
 	young := s.Snapshot.Now.Sub(s.CreationTimestamp.Time) < inspect.WorkPatience && s.Status.Health == nil
 	migrating := s.Status.Conditions.Get(api.LegacySTSMigrated).False()
 	if wanted && len(s.Members) == 0 && inspect.Pods.Known(s.Snapshot) && !young && !migrating && !s.explained() && !api.Deleting(s) {

@@ -61,7 +61,7 @@ func Behind(c api.Condition, generation int64) bool {
 func ConditionMessage(c api.Condition) string {
 	message := inspect.OperatorSays(c)
 	if c.Type == api.QuorumAtRisk {
-		message, _, _ = strings.Cut(message, ", or set ")
+		message, _, _ = strings.Cut(message, api.MsgQuorumAdvice)
 	}
 	return message
 }

@@ -22,8 +22,8 @@ func remainingChecks() []Check {
 		{"connection-failed", Error, "An edge gateway or a handle cannot reach its store.", connectionFailed},
 		{"node-no-role", Warning, "A node runs but holds no role in the layout.", nodeWithoutRole},
 		{"condition-bad", Warning, "One of the cluster's conditions is bad, and nothing else explains it.", conditionBad},
-		{"bucket-failed", Warning, "A GarageBucket cannot be reconciled.", bucketsFailed},
-		{"key-failed", Warning, "A GarageKey cannot be reconciled.", keysFailed},
+		{"bucket-failed", Warning, "A GarageBucket cannot be reconciled.", dependantsFailed(inspect.Buckets.Collection)},
+		{"key-failed", Warning, "A GarageKey cannot be reconciled.", dependantsFailed(inspect.Keys.Collection)},
 		{"object-unreadable", Warning, "An object has a field in a form that this plugin does not know, so the answer may be wrong.", unreadable},
 		{"live-unavailable", Warning, "Garage's Admin API could not be asked.", liveUnavailable},
 		{"legacy-statefulset", Info, "Storage runs as one StatefulSet, as it did before operator v0.6. An upgrade migrates it.", legacyStatefulSet},
@@ -134,45 +134,27 @@ func conditionBad(s *Subject) {
 	}
 }
 
-func bucketsFailed(s *Subject) {
-	failures := failureList{}
-	for _, b := range s.Buckets {
-		failures.add(b.Status.Phase, b.Status.Conditions, api.RefTo(b))
-	}
-	failures.report(s, inspect.Buckets.Collection)
-}
-
-func keysFailed(s *Subject) {
-	failures := failureList{}
-	for _, k := range s.Keys {
-		failures.add(k.Status.Phase, k.Status.Conditions, api.RefTo(k))
-	}
-	failures.report(s, inspect.Keys.Collection)
-}
-
-// failureList folds the objects that fail with one message into one finding.
-type failureList map[string][]api.Ref
-
-func (l failureList) add(phase string, conditions api.Conditions, ref api.Ref) {
-	if ready := conditions.Get(api.Ready); phase == api.PhaseFailed && !api.Passing(ready.Message) {
-		l[inspect.OperatorSays(ready)] = append(l[inspect.OperatorSays(ready)], ref)
-	}
-}
-
-func (l failureList) report(s *Subject, kind *inspect.Collection) {
-	if len(l) == 0 || s.explained() {
-		return
-	}
-	first := len(s.Findings)
-	for message, refs := range l {
-		var names []string
-		for _, ref := range refs {
-			names = append(names, ref.Name)
+// dependantsFailed folds the buckets, or the keys, that fail with one message into one finding.
+func dependantsFailed(kind *inspect.Collection) func(*Subject) {
+	return func(s *Subject) {
+		if s.explained() {
+			return
 		}
-		object := kind.Object(refs[0].Name)
-		s.Report(object, render.Kubectl(refs[0].Namespace, "describe", object), "the operator cannot reconcile %s %s: %s", kind.Kind, render.Names(names), message)
+		var firsts []dependant
+		names := map[string][]string{}
+		for _, d := range s.dependants() {
+			if d.kind != kind || d.phase != api.PhaseFailed || api.Passing(d.conditions.Get(api.Ready).Message) {
+				continue
+			}
+			if names[d.says()] == nil {
+				firsts = append(firsts, d)
+			}
+			names[d.says()] = append(names[d.says()], d.GetName())
+		}
+		for _, d := range firsts {
+			s.Report(d.object(), render.Kubectl(d.GetNamespace(), "describe", d.object()), "the operator cannot reconcile %s %s: %s", kind.Kind, render.Names(names[d.says()]), d.says())
+		}
 	}
-	slices.SortFunc(s.Findings[first:], func(a, b Finding) int { return cmp.Compare(a.Object, b.Object) })
 }
 
 func unreadable(s *Subject) {
@@ -181,7 +163,7 @@ func unreadable(s *Subject) {
 		err = cmp.Or(err, s.Snapshot.Unreadable(d.kind, d))
 	}
 	if err != nil {
-		s.Report(s.Object(), render.Command("kubectl", "garage", "upgrade", "check"), "%v", err)
+		s.Report(s.Object(), upgradeCheck, "%v", err)
 	}
 }
 
@@ -194,7 +176,7 @@ func liveUnavailable(s *Subject) {
 func legacyStatefulSet(s *Subject) {
 	legacy := slices.ContainsFunc(s.Members, func(m *inspect.Member) bool { return m.Node == nil && m.Stores() && m.Pod.Labels[api.LabelNode] == "" })
 	if legacy && !s.Found("sts-blocked", "sts-failed") {
-		s.Report(s.Object(), render.Command("kubectl", "garage", "upgrade", "check"), "storage runs as one StatefulSet with no GarageNodes; an operator upgrade migrates it")
+		s.Report(s.Object(), upgradeCheck, "storage runs as one StatefulSet with no GarageNodes; an operator upgrade migrates it")
 	}
 }
 

@@ -43,17 +43,6 @@ func ofStore(find func(*Subject)) func(*Subject) {
 	}
 }
 
-// disksOf returns a member's data and metadata disk, each nil when it is not known.
-func disksOf(m *inspect.Member) (data, metadata *admin.Disk) {
-	if peer := m.Peer(); peer != nil && peer.Metadata != nil {
-		metadata = peer.Metadata
-	} else if m.Node != nil && m.Node.Status.MetadataPartition != nil {
-		disk := m.Node.Status.MetadataPartition
-		metadata = &admin.Disk{Available: disk.Available.Value(), Total: disk.Total.Value()}
-	}
-	return m.Disk(), metadata
-}
-
 // measured are the storage members whose disks are known. The check is skipped for the others.
 func (s *Subject) measured() []*inspect.Member {
 	s.cannotSee(inspect.Nodes.Collection)
@@ -65,7 +54,7 @@ func (s *Subject) measured() []*inspect.Member {
 func diskUsed(from, below float64) func(*Subject) {
 	return func(s *Subject) {
 		for _, m := range s.measured() {
-			data, metadata := disksOf(m)
+			data, metadata := m.Disk(), m.MetadataDisk()
 			for i, disk := range []*admin.Disk{data, metadata} {
 				if disk == nil || disk.Total <= 0 || (i == 1 && *disk == *data) {
 					continue

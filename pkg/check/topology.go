@@ -39,7 +39,7 @@ func (s *Subject) plannedLayout() (quorum.Layout, error) {
 	layout := quorum.Layout{Factor: s.Factor(), Mode: quorum.Mode(s.Mode()), AtLeastZones: s.Spec.Replication.MinZones}
 	for _, c := range append([]*inspect.Cluster{s.Cluster}, s.Attached...) {
 		zone := cmp.Or(c.Spec.Zone, "default")
-		if c.Spec.Storage != nil && c.Policy(api.TierStorage) == api.PolicyAuto {
+		if c.AutoStorage() {
 			for i := range min(c.Spec.Storage.Replicas, api.MaxReplicas) {
 				layout.Roles = append(layout.Roles, quorum.Role{ID: c.AutoNodeName(i), Zone: zone, Capacity: 1 << 30})
 			}
@@ -56,7 +56,7 @@ func (s *Subject) plannedLayout() (quorum.Layout, error) {
 			return layout, errors.New("with zoneFrom, node-local pools or remote clusters, the specs do not show the whole layout")
 		}
 	}
-	if s.Survey.Offline() && !s.autoStorage() && len(layout.Storage()) < layout.Factor {
+	if s.Survey.Offline() && !s.AutoStorage() && len(layout.Storage()) < layout.Factor {
 		return layout, inspect.ErrOffline
 	}
 	return layout, nil

@@ -74,7 +74,7 @@ func autoLabelLeft(s *Subject) {
 }
 
 func volumeClassDrift(s *Subject) {
-	if !s.autoStorage() || len(s.fields().Set("storageClassName")) == 0 || s.cannotSee(inspect.Nodes.Collection, inspect.Claims.Collection) {
+	if !s.AutoStorage() || len(s.fields().Set("storageClassName")) == 0 || s.cannotSee(inspect.Nodes.Collection, inspect.Claims.Collection) {
 		return
 	}
 	for _, volume := range []string{"metadata", "data"} {
@@ -141,7 +141,7 @@ func claimInTheWay(s *Subject) {
 			report(m.Object(), m.Name, m.Node.Spec.Storage, true)
 		}
 	}
-	if !s.autoStorage() {
+	if !s.AutoStorage() {
 		return
 	}
 	filled := map[string]bool{}
@@ -169,7 +169,7 @@ func nodeNeedsManual(s *Subject) {
 
 func envValueFrom(s *Subject) {
 	// An operator that has no such fault shows it by converging.
-	if s.autoStorage() && !s.Current(api.StorageTopologyReady).True() {
+	if s.AutoStorage() && !s.Current(api.StorageTopologyReady).True() {
 		if i := slices.IndexFunc(s.Spec.Storage.Env, func(e corev1.EnvVar) bool { return e.ValueFrom != nil }); i >= 0 {
 			s.Report(s.Object(), "use a literal value, or envFrom with a prefix", "the variable %s in spec.storage.env has a valueFrom, with which operator v0.7.5 never reports an Auto cluster Ready",
 				s.Spec.Storage.Env[i].Name)

@@ -11,6 +11,8 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 )
 
+const upgradeCheck = "kubectl garage upgrade check"
+
 // upgradeChecks come first: where one trips, dead Pods and failed nodes are its effects.
 func upgradeChecks() []Check {
 	return []Check{
@@ -67,10 +69,8 @@ func legacyFailed(s *Subject) {
 
 func legacyUnlabelled(s *Subject) {
 	var unlabelled []string
-	for _, m := range s.Members {
-		if m.Node == nil && m.Pod != nil && m.Pod.Labels[api.LabelCluster] == "" {
-			unlabelled = append(unlabelled, m.Name)
-		}
+	for _, pod := range s.UnlabelledPods() {
+		unlabelled = append(unlabelled, pod.Name)
 	}
 	if len(unlabelled) > 0 && api.Mentions(s.failure(), api.MsgFirstSnapshot) {
 		s.Report(s.Object(), s.Command("migrate", "statefulset"),
@@ -125,7 +125,7 @@ func reservedEnv(s *Subject) {
 		if name == "" {
 			name = "an envFrom source with no safe prefix"
 		}
-		s.Report(s.Object(), render.Command("kubectl", "garage", "upgrade", "check"),
+		s.Report(s.Object(), upgradeCheck,
 			"%s is set in %s; operator v0.7.0 and later stop reconciling the cluster until it is migrated", name, render.Names(overrides.Holders(s.Cluster)))
 	}
 }

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
@@ -81,6 +82,40 @@ func Conclude(c *inspect.Cluster, findings []Finding) (Verdict, string) {
 		return Healthy, "its store is serving"
 	}
 	return Healthy, "serving, with every node up"
+}
+
+// freshHealth is Garage's health unless it is only the operator's frozen copy.
+func freshHealth(c *inspect.Cluster) *api.Health {
+	if c.Live() == nil && cmp.Or(c.Store, c).Frozen() != "" {
+		return nil
+	}
+	return c.Health()
+}
+
+// Writes says whether the store takes writes now.
+func Writes(c *inspect.Cluster) quorum.Answer {
+	layout, complete := c.Layout()
+	layout.Unsettled = false // the current version decides unless Garage's health says otherwise
+	answer, health := layout.Survives(c.OutIDs()...).Writes, freshHealth(c)
+	known := complete && (c.Live() != nil || inspect.Pods.Known(c.Snapshot))
+	switch {
+	case known && answer == quorum.No:
+		return quorum.No
+	case health != nil && health.Status == api.Unavailable && layout.Mode != quorum.Dangerous:
+		if c.Live() == nil && known && answer == quorum.Yes && c.HealthLags() {
+			return quorum.Unknown // the Pods are back, and the operator has not looked since
+		}
+		return quorum.No
+	case health == nil && c.Health() != nil && c.Health().Status == api.Unavailable:
+		return quorum.Unknown // the last that anyone heard was bad
+	case known && answer == quorum.MayLose && c.Live() != nil && health.PartitionsQuorum == health.Partitions:
+		return quorum.Yes
+	case known && answer != quorum.Unknown:
+		return answer
+	case health != nil && health.Partitions > 0 && (c.Live() != nil || inspect.Pods.Known(c.Snapshot)) && len(c.OutIDs()) <= health.StorageNodes-health.StorageNodesOK:
+		return quorum.Yes
+	}
+	return quorum.Unknown
 }
 
 func survivesOneMore(c *inspect.Cluster) bool {

@@ -167,14 +167,19 @@ func (m *Member) HoldsRole() bool {
 
 // Disk is the file system under the member's data, or nil when it is not known.
 func (m *Member) Disk() *admin.Disk {
-	if peer := m.Peer(); peer != nil && peer.Data != nil {
-		return peer.Data
-	}
-	if m.Node == nil || m.Node.Status.DataPartition == nil {
+	return cmp.Or(cmp.Or(m.Peer(), &admin.Node{}).Data, diskOf(cmp.Or(m.Node, &api.Node{}).Status.DataPartition))
+}
+
+// MetadataDisk is Disk for the member's metadata.
+func (m *Member) MetadataDisk() *admin.Disk {
+	return cmp.Or(cmp.Or(m.Peer(), &admin.Node{}).Metadata, diskOf(cmp.Or(m.Node, &api.Node{}).Status.MetadataPartition))
+}
+
+func diskOf(partition *api.Partition) *admin.Disk {
+	if partition == nil {
 		return nil
 	}
-	disk := m.Node.Status.DataPartition
-	return &admin.Disk{Available: disk.Available.Value(), Total: disk.Total.Value()}
+	return &admin.Disk{Available: partition.Available.Value(), Total: partition.Total.Value()}
 }
 
 // Version is the Garage release that the member runs, or empty. A build that reports only a

@@ -207,9 +207,9 @@ func (c *Cluster) drainWork(object string, actor metav1.Object, progress api.Con
 		work.Step = fmt.Sprintf("%d blocks cannot be copied yet", drain.ErrorCount)
 	case !drain.QuietSince.IsZero():
 		work.Step, work.Until = "quiet period", drain.QuietSince.Add(c.QuietPeriod())
-	case api.Mentions(progress.Message, "repair"):
+	case api.Mentions(progress.Message, api.MsgDrainRepair):
 		work.Step = "checking that every block has been copied"
-	case api.Mentions(progress.Message, "still draining") || !progress.Present():
+	case api.Mentions(progress.Message, api.MsgStillDraining) || !progress.Present():
 		work.Step = "moving its data to the other nodes"
 	default:
 		work.Step = OperatorSays(progress)

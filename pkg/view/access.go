@@ -111,12 +111,12 @@ func seenFrom(namespace string, ref api.Ref) string {
 	return ref.String()
 }
 
-// namespaceHeading is a column that only a listing of several namespaces shows by default.
-func namespaceHeading(several bool) string {
+// wideUnless is the heading of a column that only -o wide shows, unless it tells rows apart.
+func wideUnless(several bool, heading string) string {
 	if several {
-		return "NAMESPACE"
+		return heading
 	}
-	return "+NAMESPACE"
+	return "+" + heading
 }
 
 func phaseText(phase string) render.Styled {

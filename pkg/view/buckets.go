@@ -77,7 +77,7 @@ func (r *Buckets) Text(p *render.Printer) {
 		p.Line("No GarageBucket was found.")
 		return
 	}
-	table := p.Table(namespaceHeading(r.several), "NAME", "PHASE", "SIZE", "OBJECTS", "QUOTA", "+UPLOADS", "+CLUSTER", "+ALIAS", "+ID", "KEYS")
+	table := p.Table(wideUnless(r.several, "NAMESPACE"), "NAME", "PHASE", "SIZE", "OBJECTS", "QUOTA", "+UPLOADS", "+CLUSTER", "+ALIAS", "+ID", "KEYS")
 	for _, b := range r.Buckets {
 		size, objects, quota, uploads := render.Unknown, render.Unknown, render.Unknown, render.Unknown
 		if u := b.Usage; u != nil {

@@ -88,11 +88,8 @@ func (r *Conditions) Text(p *render.Printer) {
 		p.Line("No such condition is set.")
 		return
 	}
-	namespace := "+NAMESPACE"
-	if slices.ContainsFunc(r.Conditions, func(c Condition) bool { return c.Namespace != r.Conditions[0].Namespace }) {
-		namespace = "NAMESPACE"
-	}
-	table := p.Table(namespace, "OBJECT", "TYPE", "STATUS", "IS", "REASON", "AGE", "+MESSAGE")
+	several := slices.ContainsFunc(r.Conditions, func(c Condition) bool { return c.Namespace != r.Conditions[0].Namespace })
+	table := p.Table(wideUnless(several, "NAMESPACE"), "OBJECT", "TYPE", "STATUS", "IS", "REASON", "AGE", "+MESSAGE")
 	var notes []string
 	about := map[string][]string{}
 	note := func(text, subject string) {

@@ -93,7 +93,7 @@ func (r *Keys) Text(p *render.Printer) {
 		p.Line("No GarageKey was found.")
 		return
 	}
-	table := p.Table(namespaceHeading(r.several), "NAME", "PHASE", "ACCESS KEY ID", "EXPIRES", "+CLUSTER", "+SECRET", "RIGHTS")
+	table := p.Table(wideUnless(r.several, "NAMESPACE"), "NAME", "PHASE", "ACCESS KEY ID", "EXPIRES", "+CLUSTER", "+SECRET", "RIGHTS")
 	for _, k := range r.Keys {
 		table.Row(k.Namespace, k.Name, phaseText(k.Phase), k.AccessKeyID, k.expiry(r.now), k.Cluster, k.Secret, k.rights(p.Wide))
 	}

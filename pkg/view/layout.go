@@ -111,7 +111,7 @@ func (r *Layout) Text(p *render.Printer) {
 			partitions = render.Unknown
 		}
 		roles.Row(cmp.Or(api.ShortID(role.ID), render.Unknown), role.Node, role.Role, role.Zone, capacity(role.Role, role.Capacity),
-			partitions, Node{State: role.State}.state(), strings.Join(role.Tags, ","))
+			partitions, stateText(role.State), strings.Join(role.Tags, ","))
 	}
 	roles.Flush()
 	r.historyText(p)

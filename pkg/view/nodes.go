@@ -56,14 +56,14 @@ func nodesOf(c *inspect.Cluster) []Node {
 	return nodes
 }
 
-func (n Node) state() render.Styled {
-	switch n.State {
+func stateText(state inspect.State) render.Styled {
+	switch state {
 	case inspect.Up:
-		return render.Good(string(n.State))
+		return render.Good(string(state))
 	case inspect.Down, inspect.Disconnected:
-		return render.Bad(strings.ToUpper(string(n.State)))
+		return render.Bad(strings.ToUpper(string(state)))
 	}
-	return render.Warn(string(n.State))
+	return render.Warn(string(state))
 }
 
 func (n Node) role() string {
@@ -112,13 +112,9 @@ func NewNodes(clusters []*inspect.Cluster) *Nodes {
 
 // Text writes one row for each node, so that it can be searched with grep.
 func (r *Nodes) Text(p *render.Printer) {
-	cluster := "+CLUSTER"
-	if r.several {
-		cluster = "CLUSTER"
-	}
-	table := p.Table(cluster, "NODE", "ID", "ZONE", "CAPACITY", "ROLE", "STATE", "POD", "HOST", "METADATA", "DATA", "+BACKING", "+VERSION")
+	table := p.Table(wideUnless(r.several, "CLUSTER"), "NODE", "ID", "ZONE", "CAPACITY", "ROLE", "STATE", "POD", "HOST", "METADATA", "DATA", "+BACKING", "+VERSION")
 	for _, n := range r.Nodes {
-		table.Row(n.Cluster, n.Name, cmp.Or(n.ID, render.Unknown), n.Zone, capacity(n.Role, n.Capacity), n.role(), n.state(),
+		table.Row(n.Cluster, n.Name, cmp.Or(n.ID, render.Unknown), n.Zone, capacity(n.Role, n.Capacity), n.role(), stateText(n.State),
 			n.Pod, n.Host, n.MetadataClaim, strings.Join(n.DataClaims, ","), n.Backing, n.Version)
 	}
 	table.Flush()

@@ -136,7 +136,7 @@ func (r *Status) clusterText(p *render.Printer, c ClusterStatus) {
 		p.Blank()
 		table := p.Table("NODE", "ID", "ZONE", "ROLE", "STATE", "DISK", "HOST", "+CAPACITY", "+BACKING", "+VERSION", "+POD", "+OPERATOR SAYS")
 		for _, n := range c.Nodes {
-			table.Row(n.Name, cmp.Or(api.ShortID(n.ID), render.Unknown), n.Zone, n.role(), n.state(), n.disk(), n.Host,
+			table.Row(n.Name, cmp.Or(api.ShortID(n.ID), render.Unknown), n.Zone, n.role(), stateText(n.State), n.disk(), n.Host,
 				capacity(n.Role, n.Capacity), n.Backing, n.Version, n.Pod, n.OperatorPhase)
 		}
 		table.Flush()

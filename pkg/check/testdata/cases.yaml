@@ -147,7 +147,7 @@
 - id: sts-blocked
   trips:
     GarageCluster/garage: {status: {conditions: [{type: Ready, status: "False", reason: ReconcileFailed, observedGeneration: 1, message: refusing first static credential snapshot}]}}
-    Pod/garage-0: &legacy {metadata: {labels: {app.kubernetes.io/name: garage, app.kubernetes.io/instance: garage}}, spec: {containers: [{name: garage}]}}
+    Pod/garage-0: &legacy {metadata: {labels: {app.kubernetes.io/name: garage, app.kubernetes.io/instance: garage}, ownerReferences: [{kind: StatefulSet, name: garage, controller: true}]}, spec: {containers: [{name: garage}]}}
   says: (garage-0) lack the label
   misses: {Pod/garage-0: {metadata: {labels: {garage.rajsingh.info/cluster: garage}}}}
 - {id: legacy-statefulset, trips: {Pod/garage-0: *legacy}, says: one StatefulSet, misses: {Pod/garage-0: {metadata: {labels: {garage.rajsingh.info/tier: gateway}}}}}
