@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -82,6 +83,7 @@ func BenchmarkCommands(b *testing.B) {
 		b.ReportMetric(float64(size)/1e6, "MB")
 		b.ReportMetric(float64(size)/float64(bareSize), "size-ratio")
 	})
+	b.Run("garage-alone", func(b *testing.B) { garageAlone(b, st.Garage) })
 	b.Run("noticing", func(b *testing.B) { noticing(b, near, st) })
 
 	files := near.inputs(b)
@@ -123,6 +125,27 @@ func BenchmarkCommands(b *testing.B) {
 		st.RunCopies(sites...)
 		near.each(b, "answering", []job{{"status -A --live", nil}, {"backup -A --plaintext --to $OUT", nil}})
 	})
+}
+
+// garageAlone is the floor under a command that asks Garage: its four calls, sent straight to the process.
+func garageAlone(b *testing.B, garage *testenv.Garage) {
+	median := func(endpoints ...string) float64 {
+		var times []time.Duration
+		for range 21 {
+			var calls sync.WaitGroup
+			started := time.Now()
+			for _, endpoint := range endpoints {
+				calls.Go(func() { garage.Call(endpoint, nil, nil) })
+			}
+			calls.Wait()
+			times = append(times, time.Since(started))
+		}
+		slices.Sort(times)
+		return milliseconds(times[len(times)/2])
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(median("GetClusterHealth"), "ms-one-call")
+	b.ReportMetric(median("GetClusterHealth", "GetClusterStatus", "GetClusterLayout", "GetClusterLayoutHistory"), "ms-four-calls")
 }
 
 // noticing measures from the answer to the operator's write until a waiting procedure has printed it.

@@ -46,11 +46,20 @@ func (c *Client) BlockErrors(ctx context.Context) (*ByNode[[]BlockError], error)
 	return eachNode[[]BlockError](ctx, c, "ListBlockErrors")
 }
 
-// nodeDeadline bounds the wait for a node that Garage has not yet found to be down.
-const nodeDeadline = 3 * time.Second
+// One call can ask every node, but it does not answer while one of them is dead. These bound the
+// wait for it, and then for a node that Garage has not yet found to be down.
+const (
+	allNodesDeadline = time.Second
+	nodeDeadline     = 3 * time.Second
+)
 
-// eachNode asks the layout's nodes one by one, because node=* does not answer while one of them is dead.
+// eachNode asks the layout's nodes at once, or failing that one by one.
 func eachNode[T any](ctx context.Context, c *Client, endpoint string) (*ByNode[T], error) {
+	atOnce, giveUp := context.WithTimeout(ctx, allNodesDeadline)
+	defer giveUp()
+	if all, err := call[ByNode[T]](atOnce, c, endpoint+"?node=*", nil); err == nil {
+		return all, nil
+	}
 	status, err := call[struct {
 		Nodes []struct {
 			Node

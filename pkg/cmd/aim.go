@@ -1,11 +1,10 @@
 package cmd
 
 import (
-	"strings"
-
 	"github.com/spf13/pflag"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
+	"github.com/kubectl-garage/kubectl-garage/pkg/kube"
 )
 
 // aimOf picks the flags that say which server is reached and as whom. None of them holds a secret.
@@ -25,20 +24,11 @@ func aimOf(flags *pflag.FlagSet) (aim render.Aim) {
 			case flag.NoOptDefVal != "":
 				aim = append(aim, render.Command("--"+name+"="+value))
 			case name == "server":
-				aim = append(aim, render.Command("--"+name, withoutLogin(value)))
+				aim = append(aim, render.Command("--"+name, kube.WithoutLogin(value)))
 			default:
 				aim = append(aim, render.Command("--"+name, value))
 			}
 		}
 	}
 	return aim
-}
-
-// withoutLogin drops "user:password@" from a server's address, which need not have a scheme.
-func withoutLogin(server string) string {
-	at := strings.LastIndex(server, "@")
-	if scheme, _, found := strings.Cut(server[:at+1], "://"); found {
-		return scheme + "://" + server[at+1:]
-	}
-	return server[at+1:]
 }

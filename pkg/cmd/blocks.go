@@ -49,19 +49,20 @@ error, and 2 when none is but some node did not answer.`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeNames(inspect.Clusters.Collection),
 	}
-	r, out := &reading{app: a, cmd: cmd, live: true}, a.addOutput(cmd)
-	cmd.Flags().BoolVar(&r.liveWith.DialEndpoint, "dial-endpoint", false, "send a handle's Admin token to the URL in its spec")
+	r, out := &reading{app: a, cmd: cmd}, a.addOutput(cmd)
+	dialEndpoint := cmd.Flags().Bool("dial-endpoint", false, "send a handle's Admin token to the URL in its spec")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		var answers *admin.ByNode[[]admin.BlockError]
-		r.liveWith.Probe = func(ctx context.Context, _ *inspect.Cluster, garage *admin.Client) (err error) {
-			answers, err = garage.BlockErrors(ctx)
-			return err
-		}
 		_, clusters, err := r.clusters(cmd.Context(), optional(args), memberCollections()...)
 		if err != nil {
 			return err
 		}
-		if err := clusters[0].LiveError(); err != nil {
+		server, _ := a.server() // it has just been read from
+		var answers *admin.ByNode[[]admin.BlockError]
+		_, err = server.Reach(cmd.Context(), clusters[0], *dialEndpoint, func(ctx context.Context, garage *admin.Client) (err error) {
+			answers, err = garage.BlockErrors(ctx)
+			return err
+		})
+		if err != nil {
 			return fmt.Errorf("cannot ask the Garage of %s: %w", clusters[0].Name, err)
 		}
 		result := view.NewBlocks(clusters[0], answers)

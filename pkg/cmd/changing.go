@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
+	"github.com/kubectl-garage/kubectl-garage/pkg/kube"
 	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
 )
 
@@ -66,7 +67,7 @@ func (c *changing) carryOut(ctx context.Context, p procedure.Procedure) (*proced
 	}
 	c.options.DryRun = procedure.DryRun(c.dryRun.value)
 	runner := &procedure.Runner{Options: c.options, Server: server, Resume: c.resumeCommand(), Console: &procedure.Console{
-		Printer: c.printer(c.ErrOut), In: c.In, Interactive: c.interactive(), Context: cmp.Or(contextName(c.config), server.Config.Host),
+		Printer: c.printer(c.ErrOut), In: c.In, Interactive: c.interactive(), Context: cmp.Or(contextName(c.config), server.Host()),
 	}}
 	if runner.Backup, err = c.backupFirst(server); err != nil {
 		return nil, err
@@ -85,7 +86,7 @@ func (c *changing) resumeCommand() string {
 				i++
 			}
 		default:
-			words = append(words, strings.Replace(c.args[i], *c.config.APIServer, withoutLogin(*c.config.APIServer), 1))
+			words = append(words, strings.Replace(c.args[i], *c.config.APIServer, kube.WithoutLogin(*c.config.APIServer), 1))
 		}
 	}
 	if *c.config.Namespace == "" && !c.anyNamespace {

@@ -43,9 +43,21 @@ func TestLiveSeesWhatTheOperatorHasNot(t *testing.T) {
 	st.Garage.Nodes[0].StopNoticed()
 	run(t, st.Kubeconfig, "status").exits(0, "Healthy")
 	run(t, st.Kubeconfig, "status", "--live").exits(1, "Degraded", nodeA+" is disconnected")
+	run(t, st.Kubeconfig, "blocks", "list").exits(2, "on the 2 nodes that answered", "No answer from "+nodeA)
 	run(t, st.Kubeconfig, "cycle", "node", "garage-storage-b", "--yes").exits(3, nodeA+" is disconnected")
 
 	st.Garage.Nodes[1].Stop()
 	st.Garage.Nodes[2].Stop()
 	run(t, st.Kubeconfig, "status", "--live").exits(0, "Unknown", "connection refused").lacks("Healthy")
+}
+
+func TestAHandlesEndpointIsDialledOnlyWithConsent(t *testing.T) {
+	t.Parallel()
+	st, garage := testenv.Load(t, "edge"), testenv.StartGarage(t, 1)
+	st.Create(`{apiVersion: v1, kind: Secret, metadata: {name: outside}, stringData: {token: ` + garage.Token + `}}
+---
+{apiVersion: garage.rajsingh.info/v1beta2, kind: GarageCluster, metadata: {name: outside},
+spec: {connectTo: {adminApiEndpoint: "` + garage.AdminURL + `", adminTokenSecretRef: {name: outside, key: token}}}}`)
+	run(t, st.Kubeconfig, "layout", "outside", "--live").exits(2, "--dial-endpoint sends the Admin token there")
+	run(t, st.Kubeconfig, "layout", "outside", "--live", "--dial-endpoint").exits(0, api.ShortID(garage.Nodes[0].ID)).lacks(garage.Token)
 }

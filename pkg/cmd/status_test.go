@@ -286,6 +286,7 @@ func TestErrorsNameTheirCause(t *testing.T) {
 	}
 	_ = listener.Close()
 	run(t, kubeconfigFor(t, "http://"+listener.Addr().String(), "default"), "status").exits(2, "cannot reach the API server", "connection refused")
+	run(t, kubeconfigFor(t, "http://me:hunter2@"+listener.Addr().String(), "default"), "status").exits(2, listener.Addr().String()).lacks("hunter2")
 
 	st := testenv.Load(t, "edge")
 	run(t, st.Kubeconfig, "status").exits(2, "several GarageClusters", "edge, garage, handle")

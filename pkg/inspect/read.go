@@ -91,7 +91,7 @@ func (server Server) ask(ctx context.Context, q Query) answer {
 // discovery request, and is made only once the list has failed.
 func (server Server) explainMissingCRD(ctx context.Context, cause error) error {
 	var group metav1.APIGroup
-	message := "garage-operator is not installed: the API server at " + server.Config.Host + " has no GarageCluster CRD"
+	message := "garage-operator is not installed: the API server at " + server.Host() + " has no GarageCluster CRD"
 	if raw, err := server.GetPath(ctx, "/apis/"+api.Group); err == nil && json.Unmarshal(raw, &group) == nil {
 		message = fmt.Sprintf("the garage-operator CRDs are too old or incomplete: they do not serve GarageCluster %s (operator v0.5.0 and later), only %s; see kubectl garage upgrade check",
 			Clusters.Version, group.PreferredVersion.Version)

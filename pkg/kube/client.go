@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptrace"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -42,6 +43,18 @@ func New(config *rest.Config) (*Client, error) {
 	var err error
 	c.rest, err = rest.UnversionedRESTClientFor(own)
 	return c, err
+}
+
+// Host names the server in messages.
+func (c *Client) Host() string { return WithoutLogin(c.Config.Host) }
+
+// WithoutLogin drops "user:password@" from a server's address, which need not have a scheme.
+func WithoutLogin(server string) string {
+	at := strings.LastIndex(server, "@")
+	if scheme, _, found := strings.Cut(server[:at+1], "://"); found {
+		return scheme + "://" + server[at+1:]
+	}
+	return server[at+1:]
 }
 
 // Now is the server's time, so that a wrong local clock does not make status look stale.

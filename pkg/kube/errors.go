@@ -73,9 +73,9 @@ func (c *Client) explain(err error, verb string, t Target) (Cause, string) {
 	failure, ok := errors.AsType[*apierrors.StatusError](err)
 	if !ok {
 		if request, ok := errors.AsType[*url.Error](err); ok {
-			return Unreachable, fmt.Sprintf("cannot reach the API server at %s: %v", c.Config.Host, request.Err)
+			return Unreachable, fmt.Sprintf("cannot reach the API server at %s: %v", c.Host(), request.Err)
 		}
-		return Unreachable, fmt.Sprintf("cannot %s %s at %s: %v", verb, t.Resource, c.Config.Host, err)
+		return Unreachable, fmt.Sprintf("cannot %s %s at %s: %v", verb, t.Resource, c.Host(), err)
 	}
 	status := failure.ErrStatus
 	says := func(fragment string) bool { return strings.Contains(status.Message, fragment) }
@@ -87,7 +87,7 @@ func (c *Client) explain(err error, verb string, t Target) (Cause, string) {
 	case says("denied the request"), says("denied request"), status.Code == http.StatusUnprocessableEntity, status.Code == http.StatusBadRequest:
 		return Denied, status.Message
 	case status.Code == http.StatusUnauthorized:
-		return Unauthorized, fmt.Sprintf("the API server at %s rejected your credentials; log in again", c.Config.Host)
+		return Unauthorized, fmt.Sprintf("the API server at %s rejected your credentials; log in again", c.Host())
 	case status.Code == http.StatusForbidden && (verb == "get" || verb == "list" || verb == "watch" || says("cannot "+verb)):
 		return Forbidden, "forbidden: you may not " + Permission(verb, t)
 	case status.Code == http.StatusForbidden:

@@ -14,7 +14,6 @@ import (
 
 	"github.com/kubectl-garage/kubectl-garage/internal/admin"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
-	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/kube"
 )
 
@@ -44,12 +43,8 @@ func (r *Runner) send(ctx context.Context, w Write) error {
 	if !forGarage {
 		return w.request(ctx, r.Server.Client, false)
 	}
-	r.Server.AskGarage(ctx, []*inspect.Cluster{r.live}, inspect.LiveOptions{
-		Probe: func(ctx context.Context, _ *inspect.Cluster, garage *admin.Client) error {
-			return garage.Make(ctx, change)
-		},
-	})
-	if err := r.live.LiveError(); err != nil {
+	_, err := r.Server.Reach(ctx, r.live, false, func(ctx context.Context, garage *admin.Client) error { return garage.Make(ctx, change) })
+	if err != nil {
 		// The change may have been made, or overtaken by another: look again.
 		return &kube.Error{Cause: kube.Conflict, Message: fmt.Sprintf("%s: %v", w, err)}
 	}
