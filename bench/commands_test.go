@@ -40,8 +40,8 @@ func nameOf(command string) string {
 func (s shell) save(b *testing.B, line, path string) {
 	words := strings.Fields(strings.ReplaceAll(line, "$OUT", path))
 	out, err := s.command(words).Output()
-	if must(b, err); !strings.Contains(line, "$OUT") {
-		must(b, os.WriteFile(path, out, 0o600))
+	if testenv.Must(b, err); !strings.Contains(line, "$OUT") {
+		testenv.Must(b, os.WriteFile(path, out, 0o600))
 	}
 }
 
@@ -65,7 +65,7 @@ func (s shell) offline(b *testing.B, title, scope string, manifests int) {
 		for i := range manifests {
 			fmt.Fprintf(&old, "---\n# site %d\napiVersion: garage.rajsingh.info/v1beta1\nkind: GarageCluster\nmetadata:\n  name: g%d\nspec:\n  replicas: 3\n  storage:\n    metadata: {size: 1Gi}\n    data: {size: 1Ti}\n", i, i)
 		}
-		must(b, os.WriteFile(files+"/old.yaml", []byte(old.String()), 0o600))
+		testenv.Must(b, os.WriteFile(files+"/old.yaml", []byte(old.String()), 0o600))
 		s.run(b, onFiles(files))
 	})
 }
@@ -155,8 +155,8 @@ func noticing(b *testing.B, s shell, st *testenv.State) {
 	defer st.PatchStatus("GarageNode", "garage-storage-0", `status: {cycleSiblingName: null}`)
 	command := s.command([]string{"kubectl-garage", "cycle", "node", "garage-storage-0", "--yes"})
 	progress, err := command.StderrPipe()
-	must(b, err)
-	must(b, command.Start())
+	testenv.Must(b, err)
+	testenv.Must(b, command.Start())
 	defer command.Wait()         //nolint:errcheck // it is killed
 	defer command.Process.Kill() //nolint:errcheck // it may have ended
 	var worst time.Duration

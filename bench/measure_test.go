@@ -68,9 +68,9 @@ func (s shell) elapsed(b *testing.B, lines []string) (total time.Duration) {
 func (s shell) peak(b *testing.B, lines []string) (most int64) {
 	for _, line := range lines {
 		out, err := s.command(append([]string{"peak"}, s.words(line)...)).Output()
-		must(b, err)
+		testenv.Must(b, err)
 		memory, err := strconv.ParseInt(string(out), 10, 64)
-		must(b, err)
+		testenv.Must(b, err)
 		most = max(most, memory)
 	}
 	return most
@@ -117,17 +117,17 @@ func build(b *testing.B, dir, name, source string) int64 {
 		b.Fatalf("%v\n%s", err, out)
 	}
 	info, err := os.Stat(path)
-	must(b, err)
+	testenv.Must(b, err)
 	return info.Size()
 }
 
 // with returns the same shell with an edited kubeconfig.
 func (s shell) with(b *testing.B, edit func(*clientcmdapi.Config)) shell {
 	config, err := clientcmd.LoadFromFile(s.kubeconfig)
-	must(b, err)
+	testenv.Must(b, err)
 	edit(config)
 	s.kubeconfig = filepath.Join(b.TempDir(), "kubeconfig")
-	must(b, clientcmd.WriteToFile(*config, s.kubeconfig))
+	testenv.Must(b, clientcmd.WriteToFile(*config, s.kubeconfig))
 	return s
 }
 
@@ -138,7 +138,7 @@ func (s shell) in(b *testing.B, namespace string) shell {
 // far returns the same shell with a round trip added to every connection.
 func (s shell) far(b *testing.B, roundTrip time.Duration) shell {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(b, err)
+	testenv.Must(b, err)
 	b.Cleanup(func() { _ = listener.Close() })
 	var server string
 	s.rounds = 1 // the waiting is the same each time
@@ -182,11 +182,4 @@ func delay(to io.WriteCloser, from io.Reader, by time.Duration) {
 		_, _ = to.Write(p.data)
 	}
 	_ = to.Close()
-}
-
-func must(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
 }

@@ -38,7 +38,7 @@ func States(t testing.TB, trace string, fixed ...string) iter.Seq[State] {
 	var events []event
 	for line := range bytes.Lines(testenv.ReadFile(t, testenv.Trace(t, trace))) {
 		var e event
-		must(t, json.Unmarshal(line, &e))
+		testenv.Must(t, json.Unmarshal(line, &e))
 		events = append(events, e)
 	}
 	return func(yield func(State) bool) {
@@ -48,7 +48,7 @@ func States(t testing.TB, trace string, fixed ...string) iter.Seq[State] {
 				Kind     string  `json:"kind"`
 				Metadata api.Ref `json:"metadata"`
 			}
-			must(t, json.Unmarshal(e.Object, &o))
+			testenv.Must(t, json.Unmarshal(e.Object, &o))
 			key := o.Kind + "/" + o.Metadata.String()
 			if objects[key] = e.Object; e.Type == "DELETED" {
 				delete(objects, key)
@@ -75,20 +75,13 @@ func snapshot(t testing.TB, objects map[string][]byte, fixed []string, at time.T
 		saved.Listed(schema.GroupKind{Group: c.Group, Kind: c.Kind})
 	}
 	for _, object := range objects {
-		must(t, saved.Add(object))
+		testenv.Must(t, saved.Add(object))
 	}
 	for _, object := range fixed {
-		must(t, saved.Add([]byte(strings.TrimSpace(object))))
+		testenv.Must(t, saved.Add([]byte(strings.TrimSpace(object))))
 	}
 	saved.Taken = at
 	s, err := inspect.Read(t.Context(), saved, inspect.ListAll("", collections...)...)
-	must(t, err)
+	testenv.Must(t, err)
 	return s
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -107,14 +107,14 @@ func startGarage(t testing.TB, nodes, factor int, token string) *Garage {
 func (g *Garage) AddNode() *GarageNode {
 	g.t.Helper()
 	addresses, err := freeAddresses(3)
-	must(g.t, err)
+	Must(g.t, err)
 	dir, rpc, s3, admin := g.t.TempDir(), addresses[0], addresses[1], addresses[2]
 	node := &GarageNode{
 		Zone: fmt.Sprintf("zone-%c", 'a'+len(g.Nodes)), AdminURL: "http://" + admin, S3URL: "http://" + s3,
 		ConfigFile: filepath.Join(dir, "garage.toml"), cluster: g, rpcAddress: rpc,
 	}
 	config := fmt.Appendf(nil, garageConfig, filepath.Join(dir, "meta"), filepath.Join(dir, "data"), g.factor, g.rpcSecret, rpc, g.Region, s3, admin, g.Token)
-	must(g.t, os.WriteFile(node.ConfigFile, config, 0o600))
+	Must(g.t, os.WriteFile(node.ConfigFile, config, 0o600))
 	g.t.Cleanup(node.Stop)
 	node.Start()
 	g.Nodes = append(g.Nodes, node)
@@ -128,7 +128,7 @@ func (g *Garage) Detour(url string) { g.detour.Store(&url) }
 // there is a request. The answer is decoded into response unless that is nil.
 func (g *Garage) Call(endpoint string, request, response any) {
 	g.t.Helper()
-	must(g.t, g.Nodes[0].call(endpoint, request, response))
+	Must(g.t, g.Nodes[0].call(endpoint, request, response))
 }
 
 // Stop kills the node and keeps its data. Its peers may need a moment to notice.
@@ -156,7 +156,7 @@ type health struct {
 
 func (n *GarageNode) awaitHealth(wanted func(health) bool) {
 	n.cluster.t.Helper()
-	must(n.cluster.t, n.process.await(func() error {
+	Must(n.cluster.t, n.process.await(func() error {
 		var h health
 		if err := n.call("GetClusterHealth", nil, &h); err != nil || wanted(h) {
 			return err
@@ -177,13 +177,13 @@ func (n *GarageNode) Start() {
 	}
 	var err error
 	n.process, err = start(filepath.Dir(n.ConfigFile), "garage", "-c", n.ConfigFile, "server")
-	must(t, err)
+	Must(t, err)
 	var info struct{ Success map[string]json.RawMessage }
-	must(t, n.process.await(func() error { return n.call("GetNodeInfo?node=self", nil, &info) }))
+	Must(t, n.process.await(func() error { return n.call("GetNodeInfo?node=self", nil, &info) }))
 	for id := range info.Success {
 		n.ID = id
 	}
-	must(t, n.call("ConnectClusterNodes", peers, nil))
+	Must(t, n.call("ConnectClusterNodes", peers, nil))
 }
 
 func (n *GarageNode) logFile() string { return filepath.Join(filepath.Dir(n.ConfigFile), "garage.log") }

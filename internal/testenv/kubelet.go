@@ -58,7 +58,7 @@ func (k *kubelet) addHosts(n *Namespace) {
 			Addresses:       []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: address.IP.String()}},
 			DaemonEndpoints: corev1.NodeDaemonEndpoints{KubeletEndpoint: corev1.DaemonEndpoint{Port: int32(address.Port)}},
 		}}), metav1.CreateOptions{})
-		must(n.t, err)
+		Must(n.t, err)
 	}
 }
 

@@ -128,7 +128,7 @@ func readRecording(t testing.TB, recording string) recorded {
 	}
 	text := ReadFile(t, recording)
 	objects, err := decodeObjects(text)
-	must(t, err)
+	Must(t, err)
 	// Of two GarageNodes the older may own the newer.
 	slices.SortStableFunc(objects, func(a, b *unstructured.Unstructured) int {
 		return cmp.Or(kindIndex(a.GetKind())-kindIndex(b.GetKind()), a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time))
@@ -198,7 +198,7 @@ func (l *loader) put(n *Namespace, objects []*unstructured.Unstructured) {
 		// Whoever creates a field becomes its manager, so the recorded managers need a write of their own.
 		if managers := o.GetManagedFields(); len(managers) > 0 && strings.HasPrefix(o.GetAPIVersion(), garageGroup) {
 			patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"managedFields": managers}})
-			must(l.t, err)
+			Must(l.t, err)
 			n.Patch(o.GetKind(), o.GetName(), string(patch))
 		}
 	}
@@ -206,7 +206,7 @@ func (l *loader) put(n *Namespace, objects []*unstructured.Unstructured) {
 
 func (l *loader) rewrite(recorded *unstructured.Unstructured) *unstructured.Unstructured {
 	encoded, err := recorded.MarshalJSON()
-	must(l.t, err)
+	Must(l.t, err)
 	text := l.mention.ReplaceAllString(l.identities.Replace(string(encoded)), l.renamed)
 	text = uidPattern.ReplaceAllStringFunc(text, func(uid string) string { return cmp.Or(l.uids[uid], uid) })
 	text = timePattern.ReplaceAllStringFunc(text, func(at string) string { return l.parseTime(at).Add(l.shift).Format(timeLayout) })
@@ -219,7 +219,7 @@ func (l *loader) rewrite(recorded *unstructured.Unstructured) *unstructured.Unst
 		return key + ":1"
 	})
 	o := &unstructured.Unstructured{}
-	must(l.t, o.UnmarshalJSON([]byte(text)))
+	Must(l.t, o.UnmarshalJSON([]byte(text)))
 	return o
 }
 
@@ -227,6 +227,6 @@ const timeLayout = "2006-01-02T15:04:05"
 
 func (l *loader) parseTime(text string) time.Time {
 	at, err := time.Parse(timeLayout, text)
-	must(l.t, err)
+	Must(l.t, err)
 	return at
 }

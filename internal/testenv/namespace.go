@@ -135,7 +135,7 @@ func (s *Server) freshName(prefix string) string {
 func (s *Server) namespace(t testing.TB, name string) *Namespace {
 	t.Helper()
 	kubeconfig, err := s.writeKubeconfig(adminUser, name)
-	must(t, err)
+	Must(t, err)
 	n := &Namespace{Name: name, Kubeconfig: kubeconfig, Server: s, t: t}
 	if n.Get("Namespace", name) == nil {
 		n.create(object("Namespace", name, map[string]any{}))
@@ -167,7 +167,7 @@ func (n *Namespace) Get(kind, name string) *unstructured.Unstructured {
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
-	must(n.t, err)
+	Must(n.t, err)
 	return found
 }
 
@@ -175,7 +175,7 @@ func (n *Namespace) Get(kind, name string) *unstructured.Unstructured {
 func (n *Namespace) List(kind string) []unstructured.Unstructured {
 	n.t.Helper()
 	list, err := n.Resource(kind).List(context.Background(), metav1.ListOptions{})
-	must(n.t, err)
+	Must(n.t, err)
 	return list.Items
 }
 
@@ -184,7 +184,7 @@ func (n *Namespace) List(kind string) []unstructured.Unstructured {
 func (n *Namespace) Create(manifest string) (last *unstructured.Unstructured) {
 	n.t.Helper()
 	objects, err := decodeObjects([]byte(manifest))
-	must(n.t, err)
+	Must(n.t, err)
 	for _, o := range objects {
 		last = n.create(o)
 		if status, ok := o.Object["status"]; ok {
@@ -201,7 +201,7 @@ func (n *Namespace) create(o *unstructured.Unstructured) *unstructured.Unstructu
 		o.SetNamespace(n.Name)
 	}
 	made, err := n.Resource(kind.name).Create(context.Background(), o, metav1.CreateOptions{})
-	must(n.t, err)
+	Must(n.t, err)
 	// With no controller to finish the job, a deleted Namespace would stay Terminating.
 	if !kind.namespaced && kind.name != "Namespace" {
 		n.t.Cleanup(func() { n.Delete(kind.name, made.GetName()) })
@@ -213,7 +213,7 @@ func (n *Namespace) putStatus(o *unstructured.Unstructured, status any) *unstruc
 	n.t.Helper()
 	o.Object["status"] = status
 	updated, err := n.Resource(o.GetKind()).UpdateStatus(context.Background(), o, metav1.UpdateOptions{})
-	must(n.t, err)
+	Must(n.t, err)
 	return updated
 }
 
@@ -232,9 +232,9 @@ func (n *Namespace) PatchStatus(kind, name, patch string) *unstructured.Unstruct
 func (n *Namespace) patch(kind, name, patch string, subresource ...string) *unstructured.Unstructured {
 	n.t.Helper()
 	body, err := sigsyaml.YAMLToJSON([]byte(patch))
-	must(n.t, err)
+	Must(n.t, err)
 	patched, err := n.Resource(kind).Patch(context.Background(), name, types.MergePatchType, body, metav1.PatchOptions{}, subresource...)
-	must(n.t, err)
+	Must(n.t, err)
 	return patched
 }
 
@@ -247,7 +247,7 @@ func (n *Namespace) Delete(kind, name string) {
 		err = client.Delete(ctx, name, *metav1.NewDeleteOptions(0))
 	}
 	if !apierrors.IsNotFound(err) {
-		must(n.t, err)
+		Must(n.t, err)
 	}
 }
 
@@ -256,7 +256,7 @@ func (n *Namespace) empty() {
 		if !kind.namespaced {
 			continue
 		}
-		must(n.t, n.Resource(kind.name).DeleteCollection(context.Background(), *metav1.NewDeleteOptions(0), metav1.ListOptions{}))
+		Must(n.t, n.Resource(kind.name).DeleteCollection(context.Background(), *metav1.NewDeleteOptions(0), metav1.ListOptions{}))
 		for _, finalizing := range n.List(kind.name) {
 			n.Delete(kind.name, finalizing.GetName())
 		}

@@ -87,14 +87,14 @@ func find(t testing.TB, file string) string {
 func ReadFile(t testing.TB, path string) []byte {
 	t.Helper()
 	file, err := os.Open(path)
-	must(t, err)
+	Must(t, err)
 	defer file.Close()
 	var reader io.Reader = file
 	if strings.HasSuffix(path, ".gz") {
 		reader, err = gzip.NewReader(file)
-		must(t, err)
+		Must(t, err)
 	}
 	content, err := io.ReadAll(reader)
-	must(t, err)
+	Must(t, err)
 	return content
 }

@@ -21,7 +21,7 @@ func LoadRunning(t testing.TB, recording string) *State {
 	nodes, secrets := r.ofKind("GarageNode"), r.ofKind("Secret")
 	secret := secrets[slices.IndexFunc(secrets, func(o *unstructured.Unstructured) bool { return text(o, "data", "admin-token") != "" })]
 	token, err := base64.StdEncoding.DecodeString(text(secret, "data", "admin-token"))
-	must(t, err)
+	Must(t, err)
 	factor, _, _ := unstructured.NestedInt64(r.ofKind("GarageCluster")[0].Object, "spec", "replication", "factor")
 	garage := startGarage(t, len(nodes), int(factor), string(token))
 

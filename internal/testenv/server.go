@@ -51,11 +51,12 @@ var sharedServer = sync.OnceValues(startServer)
 func Start(t testing.TB) *Server {
 	t.Helper()
 	s, err := sharedServer()
-	must(t, err)
+	Must(t, err)
 	return s
 }
 
-func must(t testing.TB, err error) {
+// Must ends the test if there is an error.
+func Must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -170,5 +171,5 @@ func (s *Server) startAPIServer() error {
 func (s *Server) Restart(t testing.TB) {
 	t.Helper()
 	s.apiserver.stop()
-	must(t, s.startAPIServer())
+	Must(t, s.startAPIServer())
 }

@@ -65,7 +65,7 @@ func (o *operatorSlot) take(t testing.TB, turn string, install func() *Namespace
 		if o.holders = slices.Delete(o.holders, i, i+1); len(o.holders) == 0 {
 			close(o.vacated)
 			own.empty()
-			must(t, own.Resource("Node").DeleteCollection(context.Background(), metav1.DeleteOptions{}, metav1.ListOptions{}))
+			Must(t, own.Resource("Node").DeleteCollection(context.Background(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 		}
 	})
 	return &own

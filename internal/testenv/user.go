@@ -24,7 +24,7 @@ func (n *Namespace) User(rules []rbacv1.PolicyRule, clusterRules ...rbacv1.Polic
 	n.grant(user, "Role", rules)
 	n.grant(user, "ClusterRole", clusterRules)
 	kubeconfig, err := n.Server.writeKubeconfig(user, n.Name)
-	must(n.t, err)
+	Must(n.t, err)
 	return kubeconfig
 }
 
@@ -45,7 +45,7 @@ func (n *Namespace) grant(user, roleKind string, rules []rbacv1.PolicyRule) {
 			"namespace": n.Name, "group": marker.APIGroups[0], "resource": roleKind, "verb": marker.Verbs[0],
 		}},
 	}}
-	must(n.t, n.Server.apiserver.await(func() error {
+	Must(n.t, n.Server.apiserver.await(func() error {
 		answer, err := reviews.Create(context.Background(), review, metav1.CreateOptions{})
 		if err != nil {
 			return err
