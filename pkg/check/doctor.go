@@ -127,8 +127,8 @@ func (s *Subject) skipBlindStatus() {
 			s.askedGarage()
 		}
 	case "operator-down":
-		if s.Snapshot.Operator().State == inspect.StateUnknown {
-			s.Skip(cmp.Or(s.Snapshot.Unread(inspect.OperatorPods.Collection), s.Snapshot.Unread(inspect.OperatorLeases.Collection)))
+		if operator := s.Snapshot.Operator(); operator.State == inspect.StateUnknown {
+			s.Skip(cmp.Or(s.Snapshot.Unread(inspect.OperatorPods.Collection), s.Snapshot.Unread(inspect.OperatorLeases.Collection), errors.New(operator.Why)))
 		}
 	}
 }

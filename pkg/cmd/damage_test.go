@@ -166,6 +166,14 @@ func TestFieldsInAnotherFormAreNotTakenForFine(t *testing.T) {
 	}))
 	read("bucket list").exits(0, "the answer may be wrong: garagebucket/photos")
 	read("doctor").exits(0, "[object-unreadable]", "[layout-unsettled]")
+
+	items := itemsOf(t, "healthy")
+	for _, item := range items {
+		if pod := item.(map[string]any); pod["kind"] == "Pod" {
+			pod["spec"].(map[string]any)["overhead"] = map[string]any{"cpu": "much"}
+		}
+	}
+	onState(t, items)("status").exits(0, "Unknown", "[object-unreadable]").lacks("is down:", "is down for", "DOWN")
 }
 
 func dropStatus(st *testenv.State) {

@@ -230,13 +230,14 @@ func (c *Cluster) Peers() []*Member {
 	return peers
 }
 
-// Malformed says which of the cluster and its nodes could not be read in full, or returns nil.
+// Malformed says which of the cluster, its nodes and their Pods could not be read in full, or returns nil.
 func (c *Cluster) Malformed() error {
 	err := c.Snapshot.Unreadable(Clusters.Collection, c)
 	for _, m := range c.Members {
 		if err == nil && m.Node != nil {
 			err = c.Snapshot.Unreadable(Nodes.Collection, m.Node)
 		}
+		err = cmp.Or(err, m.unreadablePod())
 	}
 	return err
 }

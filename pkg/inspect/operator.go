@@ -65,7 +65,9 @@ func (s *Snapshot) judgeOperator() Operator {
 	o.Version = strings.Join(slices.Compact(versions), " and ")
 
 	ready := slices.ContainsFunc(o.Pods, PodReady)
-	switch {
+	switch malformed := slices.Concat(s.Malformed(OperatorPods.Collection), s.Malformed(OperatorLeases.Collection)); {
+	case len(malformed) > 0:
+		o.Why = malformed[0].Error()
 	case len(o.Pods) > 0 && !ready:
 		o.State, o.Why = Down, "its Pod "+TroubleOf(o.Pods[0], s.Now).Text
 	case lease != nil && !ready && OperatorPods.Known(s):

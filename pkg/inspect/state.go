@@ -54,7 +54,7 @@ func (m *Member) Assess() Assessment {
 	switch {
 	case m.Node != nil && api.Deleting(m.Node) && m.Cluster.Snapshot.Now.Sub(m.Node.DeletionTimestamp.Time) < WorkPatience:
 		return Assessment{State: Leaving, Why: "it is being deleted", Since: m.Node.DeletionTimestamp.Time}
-	case m.Backing() == External || !Pods.Known(m.Cluster.Snapshot):
+	case m.Backing() == External || !Pods.Known(m.Cluster.Snapshot) || m.unreadablePod() != nil:
 		return m.assessWithoutPod()
 	case !PodReady(m.Pod):
 		return m.assessUnready()
@@ -74,6 +74,14 @@ func (m *Member) Assess() Assessment {
 		return Assessment{State: Disconnected, Why: "its Pod runs, but Garage cannot reach it"}
 	}
 	return Assessment{State: Up, Since: since}
+}
+
+// unreadablePod matters because reading may have stopped before the Pod's status.
+func (m *Member) unreadablePod() error {
+	if m.Pod == nil {
+		return nil
+	}
+	return m.Cluster.Snapshot.Unreadable(Pods.Collection, m.Pod)
 }
 
 // new reports whether the node has yet to take its place in the layout.
