@@ -169,11 +169,8 @@ func nodeNeedsManual(s *Subject) {
 
 func envValueFrom(s *Subject) {
 	// An operator that has no such fault shows it by converging.
-	if s.AutoStorage() && !s.Current(api.StorageTopologyReady).True() {
-		if i := slices.IndexFunc(s.Spec.Storage.Env, func(e corev1.EnvVar) bool { return e.ValueFrom != nil }); i >= 0 {
-			s.Report(s.Object(), "use a literal value, or envFrom with a prefix", "the variable %s in spec.storage.env has a valueFrom, with which operator v0.7.5 never reports an Auto cluster Ready",
-				s.Spec.Storage.Env[i].Name)
-		}
+	if name := s.IndirectVariable(); name != "" && !s.Current(api.StorageTopologyReady).True() {
+		s.Report(s.Object(), "use a literal value, or envFrom with a prefix", "the variable %s in spec.storage.env has a valueFrom, with which operator v0.7.5 never reports an Auto cluster Ready", name)
 	}
 }
 

@@ -34,10 +34,10 @@ func upgradeChecks() []Check {
 }
 
 func factorDropped(s *Subject) {
-	record := s.Status.FactorMigration
-	if record == nil || record.Running() || (record.Phase == api.FactorCompleted) == (record.ToFactor == s.Factor()) {
+	if !s.FactorDropped() {
 		return
 	}
+	record := s.Status.FactorMigration
 	what := "the last migration ended at factor " + strconv.Itoa(record.ToFactor) + " and its record made the operator drop the new request"
 	if record.Phase == api.PhaseFailed {
 		what = "the migration to it failed (" + record.Message + ")"

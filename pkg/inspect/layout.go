@@ -78,6 +78,16 @@ func (l *Live) layout(layout quorum.Layout) quorum.Layout {
 	return layout
 }
 
+// FactorDropped reports whether the layout has been left with another replication factor than the
+// spec asks for. The record of a migration that has ended says so, unless Garage shows otherwise.
+func (c *Cluster) FactorDropped() bool {
+	record := c.Status.FactorMigration
+	if record == nil || record.Running() || (record.Phase == api.FactorCompleted) == (record.ToFactor == c.Factor()) {
+		return false
+	}
+	return c.Live() == nil || c.Live().layout(quorum.Layout{}).Factor != c.Factor()
+}
+
 // OutIDs are the identities in Layout that are known not to be serving.
 func (c *Cluster) OutIDs() []string {
 	var out []string

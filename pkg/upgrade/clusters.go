@@ -20,7 +20,7 @@ func (r *Report) examine(c *inspect.Cluster, in *Installation, q Question) {
 	r.examineOverrides(c, upgraded)
 	r.examineLegacy(c, upgraded)
 	if record := c.Status.FactorMigration; record != nil && !record.Running() {
-		if (record.Phase == api.FactorCompleted) == (record.ToFactor == c.Factor()) {
+		if !c.FactorDropped() {
 			r.step(c, c.Command("migrate", "replication-factor", "--clear"))
 		} else {
 			r.step(c, c.Command("migrate", "replication-factor"))

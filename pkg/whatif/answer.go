@@ -196,7 +196,7 @@ func (q *question) doubt(roles []Role) string {
 		return "a drain is under way, and a Pod that is replaced before it ends can stall it for good"
 	case draining && q.Live() == nil && drain.QuietSince.IsZero():
 		return "a drain may still be moving data, and " + q.whyNotLive()
-	case q.Live() == nil && q.Status.FactorMigration != nil && (q.Status.FactorMigration.Phase == api.FactorCompleted) != (q.Status.FactorMigration.ToFactor == q.Factor()):
+	case q.Live() == nil && (q.Status.FactorMigration.Running() || q.FactorDropped()):
 		return "the layout may not have the replication factor of the spec"
 	}
 	return ""

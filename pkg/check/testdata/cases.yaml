@@ -138,6 +138,10 @@
   trips: {GarageCluster/garage: {status: {factorMigration: {phase: Completed, toFactor: 2}}}}
   says: ended at factor 2
   misses: {GarageCluster/garage: {status: {factorMigration: {toFactor: 3}}}}
+- id: factor-dropped
+  trips: {GarageCluster/garage: {status: {factorMigration: {phase: Failed, toFactor: 3, message: aborted}}}}
+  says: failed (aborted)
+  misses: {Live: {}}
 - id: sts-failed
   trips:
     GarageCluster/garage: {status: {conditions: [
