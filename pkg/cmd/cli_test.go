@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
@@ -121,3 +122,24 @@ func writeFile(t *testing.T, name, content string) string {
 }
 
 func emptyFile(t *testing.T) string { return writeFile(t, "empty", "") }
+
+func await(t *testing.T, output *buffer, fragment string) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !strings.Contains(output.String(), fragment); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("%q never appeared in:\n%s", fragment, output)
+		}
+	}
+}
+
+func kubeconfigFor(t *testing.T, server, namespace string) string {
+	return writeFile(t, "kubeconfig", `{apiVersion: v1, kind: Config, current-context: c, clusters: [{name: c, cluster: {server: "`+server+
+		`"}}], contexts: [{name: c, context: {cluster: c, namespace: `+namespace+`}}]}`)
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}

@@ -81,13 +81,12 @@ func flakyServer(t *testing.T, s scenario, st *testenv.State, args []string) {
 	kubeconfig := proxy(t, st, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		switch {
 		case isWrite(r):
-			switch n := writes.Add(1); {
-			case n%4 == 0:
+			turn := writes.Add(1) % 4
+			if turn == 0 {
 				land(r, server)
 				panic(http.ErrAbortHandler)
-			default:
-				fail(w, []int{0, http.StatusConflict, http.StatusTooManyRequests, http.StatusInternalServerError}[n%4], "try again")
 			}
+			fail(w, []int{http.StatusConflict, http.StatusTooManyRequests, http.StatusInternalServerError}[turn-1], "try again")
 		case !r.URL.Query().Has("watch"):
 			server.ServeHTTP(w, r)
 		case watches.Add(1)%2 == 0:

@@ -38,13 +38,6 @@ var lostScenario = scenario{
 
 var _ = register(lostScenario)
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func adminOf(st *testenv.State) *admin.Client {
 	return admin.New(st.Garage.AdminURL, st.Garage.Token, http.DefaultTransport)
 }

@@ -183,12 +183,6 @@ func agePods(st *testenv.State) {
 	}
 }
 
-// condition is one status condition in flow YAML, current at any generation that a test reaches.
-func condition(conditionType, status, reason, message string) string {
-	return `{type: ` + conditionType + `, status: "` + status + `", reason: ` + reason + `, message: "` + message +
-		`", observedGeneration: 99, lastTransitionTime: "` + time.Now().UTC().Format(time.RFC3339) + `"}`
-}
-
 func TestStatusMakesOneWaveWithNoDiscovery(t *testing.T) {
 	t.Parallel()
 	st := testenv.Load(t, "healthy")
@@ -242,20 +236,6 @@ func TestStatusWatch(t *testing.T) {
 	if r := (<-watch.done).exits(1).lacks("\x1b"); strings.Count(r.stdout, "NODE ") != 2 {
 		t.Errorf("want one result for each of the two states:\n%s", r)
 	}
-}
-
-func await(t *testing.T, output *buffer, fragment string) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !strings.Contains(output.String(), fragment); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("%q never appeared in:\n%s", fragment, output)
-		}
-	}
-}
-
-func kubeconfigFor(t *testing.T, server, namespace string) string {
-	return writeFile(t, "kubeconfig", `{apiVersion: v1, kind: Config, current-context: c, clusters: [{name: c, cluster: {server: "`+server+
-		`"}}], contexts: [{name: c, context: {cluster: c, namespace: `+namespace+`}}]}`)
 }
 
 func TestErrorsNameTheirCause(t *testing.T) {
