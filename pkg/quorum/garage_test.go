@@ -1,9 +1,11 @@
 package quorum_test
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"testing"
 	"time"
 
@@ -56,40 +58,45 @@ func stage(g *testenv.Garage, l quorum.Layout) {
 }
 
 func TestCapacityAgreesWithGarage(t *testing.T) {
-	var accepted, refused int
+	t.Parallel()
 	for _, factor := range []int{2, 3, 5} {
-		g := testenv.StartGarageWithoutLayout(t, 1, factor)
-		random := rand.New(rand.NewPCG(1, uint64(factor)))
-		for range 23 {
-			ids := make([]string, factor+random.IntN(7))
-			for i := range ids {
-				ids[i] = fmt.Sprintf("%064x", i+1)
+		t.Run(fmt.Sprint("factor ", factor), func(t *testing.T) {
+			t.Parallel()
+			g := testenv.StartGarageWithoutLayout(t, 1, factor)
+			random := rand.New(rand.NewPCG(1, uint64(factor)))
+			var ids []string
+			var accepted, refused int
+			for i := range 23 {
+				// Layouts only grow, so each overwrites all that was staged. A revert would be one more call, and calls are slow.
+				for len(ids) < factor+i*7/23 {
+					ids = append(ids, fmt.Sprintf("%064x", len(ids)+1))
+				}
+				l := uneven(random, factor, ids)
+				stage(g, l)
+				var preview struct {
+					Error     string
+					NewLayout garageLayout
+				}
+				g.Call("PreviewClusterLayoutChanges", struct{}{}, &preview)
+				if got, want := l.PartitionSize(), preview.NewLayout.PartitionSize; got != want {
+					t.Errorf("%+v:\npartition size %d (%v), Garage has %d (%s)", l, got, l.Validate(), want, preview.Error)
+				}
+				if preview.Error == "" {
+					accepted++
+				} else {
+					refused++
+				}
 			}
-			l := uneven(random, factor, ids)
-			stage(g, l)
-			var preview struct {
-				Error     string
-				NewLayout garageLayout
+			t.Logf("Garage accepted %d layouts and refused %d", accepted, refused)
+			if accepted < 15 || refused < 2 {
+				t.Error("too few layouts of one sort to prove agreement")
 			}
-			g.Call("PreviewClusterLayoutChanges", struct{}{}, &preview)
-			g.Call("RevertClusterLayout", struct{}{}, nil)
-			if got, want := l.PartitionSize(), preview.NewLayout.PartitionSize; got != want {
-				t.Errorf("%+v:\npartition size %d (%v), Garage has %d (%s)", l, got, l.Validate(), want, preview.Error)
-			}
-			if preview.Error == "" {
-				accepted++
-			} else {
-				refused++
-			}
-		}
-	}
-	t.Logf("Garage accepted %d layouts and refused %d", accepted, refused)
-	if accepted < 50 || refused < 5 {
-		t.Error("too few layouts of one sort to prove agreement")
+		})
 	}
 }
 
 func TestOutagesAgreeWithGarage(t *testing.T) {
+	t.Parallel()
 	seen := map[string]int{}
 	for seed := range *outageLayouts {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
@@ -151,12 +158,28 @@ func apply(g *testenv.Garage, l quorum.Layout) quorum.Layout {
 // awaitQuorate says whether every partition has a write quorum once that many nodes are connected.
 func awaitQuorate(t *testing.T, g *testenv.Garage, connected int) bool {
 	t.Helper()
-	for deadline := time.Now().Add(3 * time.Minute); time.Now().Before(deadline); time.Sleep(300 * time.Millisecond) {
+	for deadline := time.Now().Add(3 * time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
 		var health struct{ ConnectedNodes, PartitionsQuorum int }
 		if g.Call("GetClusterHealth", nil, &health); health.ConnectedNodes == connected {
 			return health.PartitionsQuorum == quorum.Partitions
 		}
+		callPeers(t, g)
 	}
 	t.Fatalf("Garage never saw %d connected nodes", connected)
 	return false
+}
+
+// callPeers has the first node write to the others, and waits for no answer. Garage misses a dead
+// peer only when a write fails, and by itself writes every ten seconds.
+func callPeers(t *testing.T, g *testenv.Garage) {
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, g.AdminURL+"/v2/GetNodeInfo?node=*", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	request.Header.Set("Authorization", "Bearer "+g.Token)
+	if reply, err := http.DefaultClient.Do(request); err == nil {
+		reply.Body.Close()
+	}
 }
