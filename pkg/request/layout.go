@@ -67,7 +67,7 @@ func SkipDeadNodes(target Target, allowMissingData bool) *Send {
 	p.report = func(c *inspect.Cluster, waited time.Duration) procedure.Move {
 		live := c.Live()
 		if live == nil {
-			return procedure.Done("the operator has sent the request; its effect is unknown, because Garage could not be asked: %v", c.LiveError())
+			return unconfirmed(c, "the operator has sent the request, but its effect is unknown")
 		}
 		switch behind := skippable(c, allowMissingData); {
 		case len(behind) > 0 && waited < gossipPatience:

@@ -113,6 +113,11 @@ func awaitGossip(format string, args ...any) procedure.Move {
 	return move
 }
 
+// unconfirmed ends a request of which the operator reports nothing, when Garage cannot tell either.
+func unconfirmed(c *inspect.Cluster, summary string) procedure.Move {
+	return procedure.Fail(summary, inspect.Obstaclef(c.Command("layout", "--live"), "Garage could not be asked: %v", c.LiveError()))
+}
+
 // Connect introduces other Garage processes, given as ID@HOST:PORT, to the cluster.
 func Connect(target Target, peers []string) (*Send, error) {
 	p, err := newSend(target, onCluster(annotate.ConnectNodes), strings.Join(peers, ","))
@@ -135,7 +140,7 @@ func Connect(target Target, peers []string) (*Send, error) {
 	p.report = func(c *inspect.Cluster, waited time.Duration) procedure.Move {
 		switch absent := absent(c); {
 		case c.Live() == nil:
-			return procedure.Done("the operator has tried to connect; whether that worked is unknown, because Garage could not be asked: %v", c.LiveError())
+			return unconfirmed(c, "the operator has tried to connect, but whether that worked is unknown")
 		case len(absent) == 0:
 			return procedure.Done("%s is connected to every node named", c.Name)
 		case waited < gossipPatience:

@@ -39,8 +39,8 @@ func TestOneShotsTrace(t *testing.T) {
 		{send: raw("true")(RetryBlocks(target, nil)), state: procedure.StateDone, says: "no node had such a block"},
 		{send: raw("nothex")(RetryBlocks(target, nil)), state: procedure.StateFailed, says: "invalid block hash", withdraw: true},
 		{send: raw(strings.Repeat("a", 64))(PurgeBlocks(target, []string{"a"})), state: procedure.StateDone, says: "purged 1 block"},
-		{send: raw("nonsense")(Connect(target, nil)), state: procedure.StateDone, says: "whether that worked is unknown"},
-		{send: raw("false")(SkipDeadNodes(target, false), nil), state: procedure.StateDone, says: "its effect is unknown"},
+		{send: raw("nonsense")(Connect(target, nil)), state: procedure.StateFailed, says: "whether that worked is unknown"},
+		{send: raw("false")(SkipDeadNodes(target, false), nil), state: procedure.StateFailed, says: "its effect is unknown"},
 		{send: Snapshot(target), refusal: "the Pod of garage-storage-2", state: procedure.StateDone, says: "snapshot"},
 	} {
 		p := want.send
