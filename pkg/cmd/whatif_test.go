@@ -27,7 +27,7 @@ func TestWhatIf(t *testing.T) {
 		{"edge", "handle --down host=worker-a", 1, "storage/garage"},
 		{"pod-down", "--down node=garage-storage-0", 1, "already down"},
 		{"pod-down", "--down node=garage-storage-2", 0, "Safe"},
-		{"pod-down", "--remove garage-storage-2 --add lab:10GiB --down node=garage-storage-0", 0, "Safe"},
+		{"pod-down", "--remove garage-storage-2 --add lab:10GiB --down node=garage-storage-0", 2, "reads and writes carry on, but whether the data fits"},
 		{"quorum-lost", "--remove garage-storage-1,garage-storage-2 --add lab:10Gi,lab:10Gi", 2, "may be lost"},
 		{"cycle-draining", "--down host=worker-c", 2, "can stall it for good"},
 		{"drain-prepared", "--down node=garage-storage-d", 0, "Safe"},
@@ -35,7 +35,7 @@ func TestWhatIf(t *testing.T) {
 		{"drain-prepared", "--remove garage-storage-a", 1, "needs 3 storage nodes, and the layout has 2"},
 		{"manual", "--add rack-a:1Ti", 0, "adds no usable capacity"},
 		{"manual", "--add rack-a:5Gi --add rack-b:5Gi --add rack-c:5Gi", 0, "10 GiB → 15 GiB"},
-		{"manual", "--remove garage-storage-a --add rack-b:10Gi", 0, "in 2 zones instead of 3"},
+		{"manual", "--remove garage-storage-a --add rack-b:10Gi", 2, "in 2 zones instead of 3"},
 
 		{"healthy", "", 2, "say what happens"},
 		{"healthy", "--down worker-a", 2, "is not node=NAME"},
@@ -87,4 +87,9 @@ func TestWhatIfTheDataDoesNotFit(t *testing.T) {
 	}
 	run(t, st.Kubeconfig, "what-if", "--live=false", "--remove", "garage-storage-a", "--add", "rack-a:5Gi").exits(1, "the data would not fit on new-1")
 	run(t, st.Kubeconfig, "what-if", "--live=false", "--remove", "garage-storage-a", "--add", "rack-a:7Gi").exits(0, "10 GiB → 7.0 GiB")
+
+	for _, node := range []string{"a", "b", "c"} {
+		st.PatchStatus("GarageNode", "garage-storage-"+node, `status: {dataPartition: null}`)
+	}
+	run(t, st.Kubeconfig, "what-if", "--live=false", "--remove", "garage-storage-a", "--add", "rack-a:7Gi").exits(2, "Unknown: reads and writes carry on, but whether the data fits")
 }

@@ -160,18 +160,27 @@ func (q *question) answer() Store {
 	}
 	store.Answer, store.Summary = worst(store.Reads, store.Writes), summary(store.Outcome, doubt)
 	if len(q.removed) > 0 {
-		var short []string
-		if store.Fits, short, _ = q.before.FitsOwnData(q.after, q.Stored); store.Fits == quorum.No && store.Answer != quorum.No {
-			for i, id := range short {
-				short[i] = q.Called(id)
-			}
-			store.Answer, store.Summary = quorum.No, "the data would not fit on "+render.Names(short)
-		} else if store.Fits == quorum.Unknown {
-			note("whether the data fits on the remaining disks is not known: they are not reported, or also hold other things")
-		}
+		q.weigh(&store, note)
 	}
 	q.addNotes(store, note)
 	return store
+}
+
+// weigh adds whether the data fits after a removal. The summary goes to the worst of the answers.
+func (q *question) weigh(store *Store, note func(string, ...any)) {
+	const unknown = "whether the data fits on the remaining disks is not known: they are not reported, or also hold other things"
+	var short []string
+	switch store.Fits, short, _ = q.before.FitsOwnData(q.after, q.Stored); {
+	case store.Fits == quorum.No && store.Answer != quorum.No:
+		for i, id := range short {
+			short[i] = q.Called(id)
+		}
+		store.Answer, store.Summary = quorum.No, "the data would not fit on "+render.Names(short)
+	case store.Fits == quorum.Unknown && store.Answer == quorum.Yes:
+		store.Answer, store.Summary = quorum.Unknown, store.Summary+", but "+unknown
+	case store.Fits == quorum.Unknown:
+		note(unknown)
+	}
 }
 
 // doubt is why even a Yes cannot be trusted, or is empty.
