@@ -99,7 +99,7 @@ deleted. A gateway has no data: --delete retires its role and removes it.`,
 	c, flags := a.addChanging(cmd), cmd.Flags()
 	remove := flags.Bool("delete", false, "delete the node once it is drained")
 	cancel := flags.Bool("cancel", false, "withdraw the request, which is possible until the operator begins")
-	abandon := flags.Bool("abandon", false, "delete a storage node that has never joined, such as one whose Pod cannot start")
+	abandon := flags.Bool("abandon", false, "delete a node that never joined, as when its Pod cannot start")
 	cmd.MarkFlagsMutuallyExclusive("cancel", "delete")
 	cmd.MarkFlagsMutuallyExclusive("cancel", "abandon")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

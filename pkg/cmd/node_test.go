@@ -83,6 +83,28 @@ func consentToDeletion(st *testenv.State, name string) {
 	}
 }
 
+const stuckGateway = "gateway"
+
+// withStuckGateway adds a gateway whose Pod never starts, and the token that the operator has minted.
+func withStuckGateway(_ *testing.T, st *testenv.State) {
+	createNode(st, stuckGateway, `zone: rack-a, gateway: true, storage: {}`)
+	st.Patch(nodeKind, stuckGateway, `metadata: {finalizers: [garagenode.garage.rajsingh.info/finalizer]}`)
+	for name, cluster := range map[string]string{"own-token": "garage", "other-token": "other"} {
+		st.Create(`{apiVersion: v1, kind: Secret, metadata: {name: ` + name + `, labels: {` + api.LabelOperatorToken + `: "true", ` + api.LabelCluster + `: ` + cluster + `}}}`)
+	}
+}
+
+// gatewayOperator, like the real one, releases that gateway only once its own token is gone.
+func gatewayOperator(_ *testing.T, st *testenv.State) {
+	switch node := st.Get(nodeKind, stuckGateway); {
+	case node == nil || node.GetDeletionTimestamp() == nil:
+	case st.Get("Secret", "own-token") == nil:
+		st.Delete(nodeKind, stuckGateway)
+	case node.Object["status"] == nil:
+		st.PatchStatus(nodeKind, stuckGateway, `status: {conditions: [`+condition(api.Ready, "False", api.ReasonReconcileFailed, api.MsgTokenUnproven)+`]}`)
+	}
+}
+
 // suspendOperator keeps each node's condition in line with the specs.
 func suspendOperator(_ *testing.T, st *testenv.State) {
 	paused := func(spec any) bool { return strings.Contains(jsonOf(spec), `"suspended":true`) }
@@ -148,6 +170,14 @@ var _ = register(drainScenario, scaleUpScenario, scenario{
 		st.PatchStatus("GarageCluster", "garage", `status: {conditions: [`+condition(api.StorageRolloutReady, "False", api.ReasonWaiting, "")+`]}`)
 	},
 	operator: abandonOperator, says: []string{"ahead of the waiting rollout", "carry the operator's consent"}, check: wantNodes(nodeA, "garage-storage-b", "garage-storage-c"),
+}, scenario{
+	name: "abandon gateway", recording: "manual", args: []string{"drain", "node", stuckGateway, "--abandon", "--yes", "--without-live-checks"},
+	prepare: withStuckGateway, operator: gatewayOperator, says: []string{"secret/own-token: delete", stuckGateway + " is deleted"},
+	check: func(t *testing.T, st *testenv.State) {
+		if wantNodes(nodeA, "garage-storage-b", "garage-storage-c")(t, st); st.Get("Secret", "other-token") == nil {
+			t.Error("another cluster's token was deleted")
+		}
+	},
 }, scenario{
 	name: "scale down", recording: "healthy", args: []string{"scale", "--storage=3", "--yes", "--without-live-checks"}, operator: scaleOperator,
 	prepare: func(t *testing.T, st *testenv.State) {
@@ -234,6 +264,8 @@ func TestManualNodeRefusals(t *testing.T) {
 		"scale":                                                  "storage gateway",
 		"scale --storage=-1":                                     "from 0 to 50",
 	})
+	withStuckGateway(t, st)
+	unchanged(t, st, 3, map[string]string{"drain node " + stuckGateway + " --delete": "drain node " + stuckGateway + " --abandon"})
 	unchanged(t, st, 0, map[string]string{"resume node " + nodeA: "is not suspended", "drain node " + nodeA + " --cancel": "is not being drained"})
 }
 
@@ -249,11 +281,15 @@ func TestAutoNodeRefusals(t *testing.T) {
 		"replace node garage-storage-1 x":      "the cluster owns garage-storage-1",
 		"add node x --zone=lab --data=1Gi":     "scale garage --storage 4",
 	})
+	run(t, st.Kubeconfig, "drain", "node", "garage-storage-1").exits(3, "at replication factor 3 it cannot shrink").lacks("--storage 2")
 	unchanged(t, st, 0, map[string]string{"scale --storage=3 --gateway=1": "has 3 storage nodes and 1 gateway node"})
 
 	st.PatchStatus("GarageCluster", "garage", `status: {autoModePvcHandoffs: [{slotName: garage-storage-3, pvcName: data-garage-storage-3-0, previousGarageNodeUid: u, pvcUid: `+string(claim.GetUID())+`}]}`)
 	unchanged(t, st, 0, map[string]string{"scale --storage=4 --dry-run": "which adds garage-storage-3"})
 	run(t, st.Kubeconfig, "scale", "--storage=3").exits(0).lacks("delete pvc")
+
+	st.Patch("GarageCluster", "garage", `spec: {storage: {replicas: 4}}`)
+	unchanged(t, st, 3, map[string]string{"drain node garage-storage-1": "scale garage --storage 3"})
 }
 
 func TestDrainWeighsZonesAndData(t *testing.T) {
@@ -267,6 +303,40 @@ func TestDrainWeighsZonesAndData(t *testing.T) {
 		st.PatchStatus(nodeKind, name, `status: {partitions: `+status+`, dataPartition: {total: 10Gi, available: `+free+`}}`)
 	}
 	unchanged(t, st, 3, map[string]string{"drain node " + nodeA: "does not fit on " + nodeD})
+}
+
+func TestAReplacementHasToHoldTheData(t *testing.T) {
+	t.Parallel()
+	st := testenv.Load(t, "manual")
+	for _, name := range []string{nodeA, "garage-storage-b", "garage-storage-c"} {
+		st.PatchStatus(nodeKind, name, `status: {dataPartition: {total: 10Gi, available: 4Gi}}`)
+	}
+	const short = "does not fit on x"
+	replace := "replace node " + nodeA + " x "
+	unchanged(t, st, 3, map[string]string{
+		replace + "--lost --data=5Gi":                 short,
+		replace + "--lost --data=5Gi --capacity=10Gi": short,
+		replace + "--data=5Gi --capacity=10Gi":        short,
+	})
+	run(t, st.Kubeconfig, strings.Fields(replace+"--lost --data=7Gi")...).exits(3, "only Garage can prove").lacks(short)
+
+	createNode(st, "x", `zone: rack-a, capacity: 5Gi, storage: {data: {size: 5Gi}}`)
+	unchanged(t, st, 3, map[string]string{replace + "--lost": short})
+}
+
+func TestExistingClaimsAreNamedWhenLeftBehind(t *testing.T) {
+	for _, line := range []string{"drain node " + nodeA + " --delete", "replace node " + nodeA + " x"} {
+		t.Run(line, func(t *testing.T) {
+			t.Parallel()
+			st, _ := drainScenario.load(t)
+			st.Create(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: mine}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 10Gi}}}}`)
+			st.Patch(nodeKind, nodeA, `spec: {storage: {data: {size: null, storageClassName: null, existingClaim: mine}}}`)
+			st.PatchStatus(nodeKind, nodeA, `status: {observedGeneration: 99}`)
+			st.PatchStatus(nodeKind, nodeD, `status: {nodeId: "`+strings.Repeat("e5", 32)+`"}`)
+			args := append(strings.Fields(line), "--yes", "--without-live-checks")
+			drainScenario.play(t, st, start(t, st.Kubeconfig, "", args...)).exits(0, "metadata-garage-storage-a-0 mine -n")
+		})
+	}
 }
 
 func TestDrainStopsWhenPreparedAndCancelsOnlyBefore(t *testing.T) {

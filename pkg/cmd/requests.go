@@ -66,8 +66,8 @@ func (a *app) repairCommand() *cobra.Command {
 	return a.requesting(&cobra.Command{
 		Use:   "repair TYPE",
 		Short: "Start one of Garage's repairs on every node",
-		Long: "Starts the repair, which then runs in the background. TYPE, in any case, is one of\n" +
-			strings.Join(types, ", ") + ".",
+		Long: "Starts the repair, which then runs in the background. TYPE, in any case, is\none of:\n\n  " +
+			strings.Join(types, "\n  "),
 		Example: "  kubectl garage repair tables\n  kubectl garage repair block-refs --garage-cluster garage --yes",
 		Args:    cobra.ExactArgs(1),
 		ValidArgsFunction: func(_ *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {

@@ -6,12 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-garage/kubectl-garage/internal/admin"
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
-	"github.com/kubectl-garage/kubectl-garage/pkg/quorum"
 )
 
 // Add creates a node and waits until it holds its role.
@@ -73,9 +71,9 @@ func (p *Add) Next(s *inspect.Snapshot) procedure.Move {
 		}
 		return joined(c.Member(p.Name))
 	}
-	found := slices.Concat(c.Busy(), joinObstacles(c), p.creationObstacles(c, p.Manifest, model, false))
+	found := append(roleObstacles(c), p.creationObstacles(c, p.Manifest, model, false)...)
 	before, complete := c.Layout()
-	after := before.With(p.Manifest.role())
+	after := before.With(newRole(c, p.Name, p.Manifest.spec))
 	if err := after.Validate(); complete && err != nil && before.Validate() == nil {
 		found = append(found, inspect.Obstaclef("put it in a zone that has storage", "Garage would refuse the layout: %v", err))
 	}
@@ -95,16 +93,6 @@ func (p *Add) Next(s *inspect.Snapshot) procedure.Move {
 
 func (m *Manifest) create() procedure.Write {
 	return procedure.Create(inspect.Nodes.Resource, m.Metadata.Namespace, m.Metadata.Name, "create it", m)
-}
-
-// role is the node's place in a what-if. Its new disk counts as empty.
-func (m *Manifest) role() quorum.Role {
-	role := quorum.Role{ID: cmp.Or(m.spec.NodeID, m.Metadata.Name), Zone: m.spec.Zone}
-	if !m.spec.Gateway {
-		role.Capacity = m.spec.Capacity.Value()
-		role.Disk = &quorum.Disk{Available: role.Capacity, Total: role.Capacity}
-	}
-	return role
 }
 
 // planned adds the node's creation to a plan.
@@ -144,31 +132,6 @@ func difference(n *api.Node, want api.NodeSpec) string {
 		}
 	}
 	return ""
-}
-
-// joinObstacles is what keeps the operator from giving any new node a role.
-func joinObstacles(c *inspect.Cluster) (found inspect.Obstacles) {
-	if c.Status.ObservedGeneration == 0 {
-		found.Add(c.Command("status", "--watch"), "the operator has not set the cluster up yet; a node created before that blocks it for good")
-	}
-	found = append(found, c.Follower()...)
-	ours := map[string]bool{}
-	for _, m := range c.Members {
-		ours[m.ID()] = true
-		if a := m.Assess(); a.State == inspect.Down || a.State == inspect.Disconnected {
-			found.Add(m.Look(), "%s is %s, and no node can join until it is back: %s", m.Name, a.State, a.Why)
-		}
-	}
-	// The first nodes of a cluster stay staged until there are enough of them.
-	if live := c.Live(); live != nil && (live.Layout.StagedParameters != nil ||
-		slices.ContainsFunc(live.Layout.StagedRoles, func(r admin.Role) bool { return r.Remove || !ours[r.ID] })) {
-		found = append(found, foreignStaging(c))
-	}
-	return found
-}
-
-func foreignStaging(c *inspect.Cluster) inspect.Obstacle {
-	return inspect.Obstaclef(cmp.Or(c.Owner, c).Command("layout", "--live"), "someone has staged layout changes; apply or revert them")
 }
 
 // creationObstacles is what admission lets through and the node then fails on. The model may be nil.
@@ -221,7 +184,7 @@ func joining(m *inspect.Member) *procedure.Move {
 	switch {
 	case m.Serving() && ready.True():
 		return nil
-	case a.State == inspect.Down && m.ID() == "" && m.Backing() == inspect.Manual && m.Stores():
+	case a.State == inspect.Down && m.ID() == "" && m.Backing() == inspect.Manual:
 		return new(procedure.Fail(m.Name+" cannot start, and the operator observes no other node until it does",
 			inspect.Obstaclef(m.Look(), "%s is down: %s", m.Name, a.Why), inspect.Obstaclef(m.Command("drain", "--abandon"), "it can still be taken back")))
 	case a.State == inspect.Down:
@@ -231,7 +194,7 @@ func joining(m *inspect.Member) *procedure.Move {
 	case m.Backing() != inspect.External && !inspect.PodReady(m.Pod):
 		step = "waiting for the Pod of " + m.Name
 	}
-	return new(procedure.Following(inspect.Work{Step: step + suffix("; held up because ", heldUp(m.Cluster)), Since: m.Node.CreationTimestamp.Time}))
+	return new(procedure.Following(inspect.Work{Step: step + whyHeldUp(m.Cluster), Since: m.Node.CreationTimestamp.Time}))
 }
 
 func joined(m *inspect.Member) procedure.Move {
@@ -246,9 +209,9 @@ func joined(m *inspect.Member) procedure.Move {
 	case move == nil && catchingUp(c):
 		return procedure.Following(inspect.Work{Step: "waiting for the operator to report the cluster settled", Since: m.Node.CreationTimestamp.Time})
 	case move == nil:
-		return procedure.Done("%s holds its role in zone %s as %s", m.Name, m.Zone(), api.ShortID(m.ID())).Showing(&added{Identity{m.Name, m.ID()}})
+		return procedure.Done("%s holds its role in zone %s as %s", m.Name, m.Zone(), api.ShortID(m.ID())).Showing(&added{identityOf(m)})
 	case move.State == procedure.StateWait && short > 0 && m.ID() != "" && c.Status.LayoutVersion == 0 && c.Spec.Storage != nil && len(c.Spec.RemoteClusters) == 0:
-		return procedure.Done("%s runs as %s, and takes its role once you have added %s", m.Name, api.ShortID(m.ID()), render.Count(short, "more storage node")).Showing(&added{Identity{m.Name, m.ID()}})
+		return procedure.Done("%s runs as %s, and takes its role once you have added %s", m.Name, api.ShortID(m.ID()), render.Count(short, "more storage node")).Showing(&added{identityOf(m)})
 	}
 	return *move
 }

@@ -53,7 +53,7 @@ func (p *Cycle) Needs() procedure.Needs {
 			if p.unstarted(s) == nil {
 				return nil
 			}
-			return inspect.ListAll("", inspect.Hosts.Collection, inspect.StorageClasses.Collection, inspect.Volumes.Collection)
+			return roomQueries()
 		},
 		Live: func(s *inspect.Snapshot) *inspect.Cluster {
 			if m := p.unstarted(s); m != nil {
@@ -116,7 +116,7 @@ func (p *Cycle) recall(s *inspect.Snapshot) (*inspect.Cluster, *cycleRecord, err
 }
 
 func recordOf(m *inspect.Member, since time.Time) *cycleRecord {
-	return &cycleRecord{Source: Identity{m.Name, m.ID()}, UID: m.Node.UID, Generated: m.Backing() == inspect.Auto,
+	return &cycleRecord{Source: identityOf(m), UID: m.Node.UID, Generated: m.Backing() == inspect.Auto,
 		Sibling: Identity{m.Node.SiblingName(), m.Node.Status.CycleSiblingNodeID}, Since: since.UTC().Truncate(time.Second)}
 }
 
@@ -184,9 +184,7 @@ func (p *Cycle) follow(m *inspect.Member, record *cycleRecord) procedure.Move {
 		return procedure.Act(plan, wakeMemo.In(procedure.Patch(inspect.Nodes.Resource, m.Node, "wake the operator, which would wait for minutes", nil), new(c.Snapshot.Now.UTC())))
 	}
 	move := procedure.Following(work)
-	if held := heldUp(c); held != "" {
-		move.Summary += "; held up because " + held
-	}
+	move.Summary += whyHeldUp(c)
 	move.CarriesOn = "The operator carries on with the cycle. Restart no Garage Pod until it ends."
 	if m.Node.Status.CyclePhase != api.CycleDraining {
 		move.Plan = plan // a wake may follow
@@ -204,21 +202,6 @@ func asleep(source, sibling *inspect.Member) bool {
 	return woken == nil || source.Cluster.Snapshot.Now.Sub(*woken) > wakeAfter
 }
 
-// heldUp names a fault that pauses the operator's work until someone mends it, or is empty.
-func heldUp(c *inspect.Cluster) string {
-	if frozen := c.Frozen(); frozen == inspect.FrozenOperatorDown || c.Spec.Maintenance.Suspended {
-		return frozen
-	}
-	for _, m := range c.Members {
-		if state := m.Assess().State; state == inspect.Down || state == inspect.Disconnected {
-			return m.Name + " is " + string(state)
-		} else if m.Node != nil && m.Node.Spec.Maintenance.Suspended {
-			return m.Name + " is suspended"
-		}
-	}
-	return ""
-}
-
 // finish applies the full test of success. That the source has gone is not enough.
 func (p *Cycle) finish(c *inspect.Cluster, record *cycleRecord) procedure.Move {
 	sibling, source := c.Member(record.Sibling.Name), record.Source.Name
@@ -228,7 +211,7 @@ func (p *Cycle) finish(c *inspect.Cluster, record *cycleRecord) procedure.Move {
 	wait := func(format string, args ...any) procedure.Move {
 		return procedure.Following(inspect.Work{Step: "finishing: " + fmt.Sprintf(format, args...), Since: record.Since})
 	}
-	switch drain := cmp.Or(c.Owner, c).Status.StorageDrain; {
+	switch {
 	case sibling == nil || sibling.Node == nil || api.Deleting(sibling.Node):
 		return fail("its replacement %s is gone too, or is being deleted", record.Sibling.Name)
 	case sibling.Sibling():
@@ -238,12 +221,12 @@ func (p *Cycle) finish(c *inspect.Cluster, record *cycleRecord) procedure.Move {
 	case c.Member(source) != nil:
 		return procedure.Fail(sibling.Name+" has replaced "+source+", but a new "+source+" has been created",
 			inspect.Obstacle{Message: "it refuses the old node's claims and fails every other node", Remedy: gitEdit(source, sibling.Name)}).Then(cycleMemo.Forget(c)...)
-	case drain != nil && drain.Actor.Name == source:
+	case drainOpenFor(c, source):
 		return wait("waiting for the operator to close the drain")
 	case !sibling.PodBound() || !sibling.Condition(api.Ready).True():
-		return wait("waiting for the operator to see %s ready%s", sibling.Name, suffix("; held up because ", heldUp(c)))
+		return wait("waiting for the operator to see %s ready%s", sibling.Name, whyHeldUp(c))
 	}
-	result := &Replaced{Old: record.Source, New: Identity{sibling.Name, sibling.ID()}, ClaimsLeft: leftClaims(c, source), namespace: c.Namespace}
+	result := replacement(predecessor{Identity: record.Source}, sibling, "")
 	if !record.Generated {
 		result.GitEdit = gitEdit(source, sibling.Name)
 	}
@@ -252,13 +235,6 @@ func (p *Cycle) finish(c *inspect.Cluster, record *cycleRecord) procedure.Move {
 		summary = fmt.Sprintf("nothing to do: %s is gone and %s is ready, so by its name it has replaced it (inferred)", source, sibling.Name)
 	}
 	return procedure.Done("%s", summary).Showing(result).Then(cycleMemo.Forget(c)...)
-}
-
-func suffix(lead, text string) string {
-	if text == "" {
-		return ""
-	}
-	return lead + text
 }
 
 // inferred handles a source that is gone with no record: only the sibling's name tells of a cycle.
@@ -301,33 +277,4 @@ type leftSibling struct {
 
 func (l *leftSibling) Text(p *render.Printer) {
 	p.Item(render.Warn("!"), "Its replacement "+l.Sibling+" remains. The operator clears the cycle only once that is drained and deleted.", l.Remedy)
-}
-
-// Replaced is the result of putting one node in another's place.
-type Replaced struct {
-	Old        Identity `json:"old"`
-	New        Identity `json:"new"`
-	ClaimsLeft []string `json:"claimsLeft"`
-	GitEdit    string   `json:"gitEdit,omitempty"`
-
-	namespace string
-}
-
-// Text implements render.Result.
-func (r *Replaced) Text(p *render.Printer) {
-	p.Blank()
-	table := p.Table("WHICH", "NODE", "ID")
-	table.Row("old", r.Old.Name, cmp.Or(r.Old.ID, render.Unknown))
-	table.Row("new", r.New.Name, r.New.ID)
-	table.Flush()
-	p.Blank()
-	if len(r.ClaimsLeft) > 0 {
-		p.Item(render.Faint("i"), "Left behind and unused: "+render.Names(r.ClaimsLeft)+". Once you no longer need their data:",
-			render.Kubectl(r.namespace, append([]string{"delete", "pvc"}, r.ClaimsLeft...)...))
-	}
-	if r.GitEdit != "" {
-		p.Item(render.Warn("!"), "In Git, "+r.GitEdit+".")
-	} else {
-		p.Item(render.Faint("i"), "Nothing to edit in Git: the cluster generates this node.")
-	}
 }

@@ -27,9 +27,9 @@ type Drain struct {
 
 // Needs implements procedure.Procedure.
 func (p *Drain) Needs() procedure.Needs {
-	verbs := []string{"patch", "delete"}
-	if p.Name != "" && !p.Delete {
-		verbs = verbs[:1]
+	verbs := []string{"patch"}
+	if p.Delete {
+		verbs = append(verbs, "delete")
 	}
 	return procedure.Needs{
 		Namespace: p.Namespace,
@@ -83,17 +83,26 @@ func unfitForDrain(m *inspect.Member) (found inspect.Obstacles) {
 	case m.Node.Status.ParentDeletion != 0:
 		found.Add(scaleCommand(c, m.Tier(), replicas(c, m.Tier())), "a scale-down is removing %s", m.Name)
 	case owned && m.OwnDrain() == nil: // once a drain is open, only finishing it unlocks the cluster
-		remedy := "to shrink the cluster: " + scaleCommand(c, m.Tier(), replicas(c, m.Tier())-1)
-		if m.Stores() {
-			remedy += "; to replace the node: " + m.Command("cycle")
-		}
-		found.Add(remedy, "the cluster owns %s and would re-create it", m.Name)
+		found = append(found, ownedObstacle(m))
 	case lost(m) && m.OwnDrain() == nil:
 		found.Add(m.Command("replace", "--lost"), "%s has been declared lost, and the operator does not finish that by itself", m.Name)
-	case m.ID() == "" && m.Stores():
+	case m.ID() == "":
 		found.Add(m.Command("drain", "--abandon"), "%s has never joined, so there is nothing to drain", m.Name)
 	}
 	return found
+}
+
+func ownedObstacle(m *inspect.Member) inspect.Obstacle {
+	const owned = "the cluster owns %s and would re-create it"
+	c, fewer := m.Cluster, replicas(m.Cluster, m.Tier())-1
+	shrink, replace := "to shrink the cluster: "+scaleCommand(c, m.Tier(), fewer), "to replace the node: "+m.Command("cycle")
+	switch {
+	case !m.Stores():
+		return inspect.Obstaclef(shrink, owned, m.Name)
+	case belowFactor(c, fewer):
+		return inspect.Obstaclef(replace, owned+", and at replication factor %d it cannot shrink", m.Name, c.Factor())
+	}
+	return inspect.Obstaclef(shrink+"; "+replace, owned, m.Name)
 }
 
 // retirement adds to a plan what remains of a node's removal.
@@ -128,7 +137,7 @@ func (w weight) retire(plan *procedure.Plan, m *inspect.Member, remove bool, mak
 	case m.Prepared() && remove:
 		return procedure.Act(plan, deletion)
 	case m.Prepared():
-		return procedure.Done("%s is drained and safe to delete", m.Name).Showing(&prepared{Identity{m.Name, m.ID()}, m.Command("drain", "--delete")})
+		return procedure.Done("%s is drained and safe to delete", m.Name).Showing(&prepared{identityOf(m), m.Command("drain", "--delete")})
 	case m.Draining():
 		move := draining(m)
 		if remove && move.State == procedure.StateWait {
@@ -157,7 +166,7 @@ func (w weight) departureObstacles(plan *procedure.Plan, m *inspect.Member, make
 	c := m.Cluster
 	if !m.Stores() {
 		// A gateway has to see the layout that removes it, so its finalizer waits for it while it is down.
-		return slices.Concat(c.Busy(), joinObstacles(c))
+		return roleObstacles(c)
 	}
 	found := w.removal(plan, c, []*inspect.Member{m}, makeRoom)
 	for _, source := range c.Members {
@@ -178,14 +187,14 @@ func draining(m *inspect.Member) procedure.Move {
 		return procedure.Fail("the drain of "+m.Name+" is stuck", *stuck)
 	}
 	move := procedure.Following(m.DrainWork())
-	move.Summary = "draining " + m.Name + ": " + move.Summary + suffix("; held up because ", heldUp(m.Cluster))
+	move.Summary = "draining " + m.Name + ": " + move.Summary + whyHeldUp(m.Cluster)
 	move.CarriesOn = "The operator carries on with the drain. Restart no Garage Pod until it ends."
 	return move
 }
 
 func deleting(m *inspect.Member) procedure.Move {
 	return procedure.Following(inspect.Work{Since: m.Node.DeletionTimestamp.Time,
-		Step: "waiting for the operator to release " + m.Name + suffix("; held up because ", heldUp(m.Cluster))})
+		Step: "waiting for the operator to release " + m.Name + whyHeldUp(m.Cluster)})
 }
 
 func cancelDrain(m *inspect.Member) procedure.Move {
@@ -215,14 +224,17 @@ func (d *departure) track(s *inspect.Snapshot, namespace, name string) (*inspect
 		return nil, new(procedure.Fail(name+" is gone, but a new "+name+" has been created",
 			inspect.Obstaclef("remove it from its source, then: "+m.Command("drain", "--abandon"), "it refuses the old node's claims and fails every other node")))
 	}
+	old := named(name)
+	if d.seen != nil {
+		old = predecessorOf(d.seen)
+	}
 	for _, c := range s.Clusters() {
-		result := &removed{Identity: Identity{Name: name}, ClaimsLeft: leftClaims(c, name), namespace: namespace}
+		result := &removed{Identity: old.Identity, ClaimsLeft: old.leftClaims(c), namespace: namespace}
 		switch {
 		case m != nil:
 		case drainOpenFor(c, name):
 			return nil, new(procedure.Wait("waiting for the operator to close the drain"))
 		case d.seen != nil && d.seen.Cluster.UID == c.UID:
-			result.ID = d.seen.ID()
 			return nil, new(procedure.Done("%s is deleted", name).Showing(result))
 		case d.seen == nil && len(result.ClaimsLeft) > 0:
 			return nil, new(procedure.Done("nothing to do: %s is already deleted", name).Showing(result))
@@ -244,21 +256,4 @@ type prepared struct {
 
 func (r *prepared) Text(p *render.Printer) {
 	p.Item(render.Warn("!"), "Until it is deleted, the cluster is locked: no spec edit, new node, other drain or one-shot request goes through.", r.Remedy)
-}
-
-// removed is a node that is gone.
-type removed struct {
-	Identity
-	ClaimsLeft []string `json:"claimsLeft"`
-
-	namespace string
-}
-
-func (r *removed) Text(p *render.Printer) { printClaimsLeft(p, r.namespace, r.ClaimsLeft) }
-
-func printClaimsLeft(p *render.Printer, namespace string, claims []string) {
-	if len(claims) > 0 {
-		p.Item(render.Faint("i"), "Left behind and unused: "+render.Names(claims)+". Once you no longer need their data:",
-			render.Kubectl(namespace, append([]string{"delete", "pvc"}, claims...)...))
-	}
 }

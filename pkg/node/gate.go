@@ -3,7 +3,9 @@ package node
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
+	"github.com/kubectl-garage/kubectl-garage/internal/admin"
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
 	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
@@ -79,3 +81,29 @@ func removalObstacles(c *inspect.Cluster) (found inspect.Obstacles, unchecked []
 
 // lost reports whether the node has been declared lost, which cannot be withdrawn.
 func lost(m *inspect.Member) bool { return m.Node.Annotations[annotate.AcknowledgeLostSource] != "" }
+
+// roleObstacles is what keeps the operator from giving any node a role, or retiring a gateway's.
+func roleObstacles(c *inspect.Cluster) inspect.Obstacles {
+	found := c.Busy()
+	if c.Status.ObservedGeneration == 0 {
+		found.Add(c.Command("status", "--watch"), "the operator has not set the cluster up yet; a node created before that blocks it for good")
+	}
+	found = append(found, c.Follower()...)
+	ours := map[string]bool{}
+	for _, m := range c.Members {
+		ours[m.ID()] = true
+		if a := m.Assess(); a.State == inspect.Down || a.State == inspect.Disconnected {
+			found.Add(m.Look(), "%s is %s, and the operator adds or retires no role until it is back: %s", m.Name, a.State, a.Why)
+		}
+	}
+	// The first nodes of a cluster stay staged until there are enough of them.
+	if live := c.Live(); live != nil && (live.Layout.StagedParameters != nil ||
+		slices.ContainsFunc(live.Layout.StagedRoles, func(r admin.Role) bool { return r.Remove || !ours[r.ID] })) {
+		found = append(found, foreignStaging(c))
+	}
+	return found
+}
+
+func foreignStaging(c *inspect.Cluster) inspect.Obstacle {
+	return inspect.Obstaclef(cmp.Or(c.Owner, c).Command("layout", "--live"), "someone has staged layout changes; apply or revert them")
+}

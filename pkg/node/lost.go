@@ -43,6 +43,7 @@ type Lost struct {
 	New string
 	Template
 
+	weight  weight
 	copying map[string]admin.Copying
 }
 
@@ -64,12 +65,13 @@ func (p *Lost) Needs() procedure.Needs {
 
 func (p *Lost) manualSuccessor() string { return cmp.Or(p.New, p.Old+"-new") }
 
-// probe asks how far the copying is, once the old node has gone.
+// probe weighs the store until the replacement is settled on, and asks how far the copying is once
+// the old node has gone.
 func (p *Lost) probe(ctx context.Context, c *inspect.Cluster, garage *admin.Client) error {
 	p.copying = nil
 	record, _ := lostMemo.Read(c) // Next reports a damaged one
-	if record == nil {
-		return nil
+	if record == nil || (!record.Generated && c.Member(record.New) == nil) {
+		return p.weight.probe(ctx, c, garage)
 	}
 	if old := c.Member(record.Old.Name); old == nil || old.Node.UID != record.Old.UID {
 		if copying, err := garage.Copying(ctx); err == nil { // no answer keeps the procedure waiting
@@ -97,8 +99,8 @@ func (p *Lost) recall(s *inspect.Snapshot) (*inspect.Cluster, *lostRecord, error
 func (p *Lost) Next(s *inspect.Snapshot) procedure.Move {
 	c, record, err := p.recall(s)
 	switch successor, _ := Find(s, p.Namespace, p.manualSuccessor()); {
-	case c == nil && successor != nil && len(leftClaims(successor.Cluster, p.Old)) > 0:
-		return replaced(Identity{Name: p.Old}, successor)
+	case c == nil && successor != nil && len(named(p.Old).leftClaims(successor.Cluster)) > 0:
+		return replaced(named(p.Old), successor)
 	case err != nil:
 		return procedure.Invalid(err)
 	case record == nil:
@@ -150,28 +152,34 @@ func (p *Lost) start(old *inspect.Member) procedure.Move {
 	if found := unfitForLoss(old); len(found) > 0 {
 		return procedure.Refuse(refusal, found...)
 	}
-	record := &lostRecord{Old: predecessor{Identity{old.Name, old.ID()}, old.Node.UID}, New: p.manualSuccessor(),
+	record := &lostRecord{Old: predecessorOf(old), New: p.manualSuccessor(),
 		Generated: old.Backing() == inspect.Auto, Since: c.Snapshot.Now.UTC().Truncate(time.Second)}
-	found := lossObstacles(old, record.New)
 	if record.Generated {
-		if record.New = slot(old); p.New != "" || !reflect.ValueOf(p.Template).IsZero() {
+		record.New = slot(old)
+	}
+	plan, found := record.plan(c), lossObstacles(old, p.manualSuccessor())
+	switch successor := c.Member(record.New); {
+	case record.Generated:
+		if p.New != "" || !reflect.ValueOf(p.Template).IsZero() {
 			return procedure.Invalid(fmt.Errorf("the cluster generates the replacement of %s, so it takes no name and no flags that describe it", p.Old))
 		}
 		if record.New != old.Name {
 			found = append(found, leftoverObstacles(c, record.New, generatedStorage(c))...)
 		}
 		found = append(found, supplyObstacles(c, record.New, generatedStorage(c), "create that storage class")...)
-	} else if !awaitsRole(c.Member(record.New)) {
+	case awaitsRole(successor):
+		found = append(found, p.roomObstacles(plan, old, successor.Name, successor.Node.Spec)...)
+	default:
 		manifest, err := p.manifest(c, record.New, old)
 		if err != nil {
 			return procedure.Invalid(err)
 		}
-		found = append(found, p.successorObstacles(old, manifest)...)
+		found = append(found, p.successorObstacles(plan, old, manifest)...)
 	}
 	if len(found) > 0 {
 		return procedure.Refuse(refusal, found...)
 	}
-	return procedure.Act(record.plan(c), lostMemo.Save(c, "note the lost identity", record))
+	return procedure.Act(plan, lostMemo.Save(c, "note the lost identity", record))
 }
 
 func (p *Lost) advance(c *inspect.Cluster, record *lostRecord, plan *procedure.Plan) procedure.Move {
@@ -240,7 +248,7 @@ func (p *Lost) remove(plan *procedure.Plan, old, successor *inspect.Member, reco
 		if err != nil {
 			return procedure.Invalid(err)
 		}
-		if found := p.successorObstacles(old, manifest); len(found) > 0 {
+		if found := p.successorObstacles(plan, old, manifest); len(found) > 0 {
 			return procedure.Refuse(record.New+" cannot be added", found...)
 		}
 		return procedure.Act(plan, manifest.create())
@@ -296,7 +304,7 @@ func (p *Lost) rebuild(plan *procedure.Plan, successor *inspect.Member, record *
 		return procedure.Fail(successor.Name+" has replaced "+record.Old.Name+", but data is missing",
 			inspect.Obstaclef(c.Command("blocks", "list"), "%s could not be fetched from any node", render.Count(int(failed), "block"))).Then(lostMemo.Forget(c)...)
 	}
-	result := &Replaced{Old: record.Old.Identity, New: Identity{successor.Name, successor.ID()}, ClaimsLeft: leftClaims(c, record.Old.Name), namespace: c.Namespace}
+	result := replacement(record.Old, successor, "")
 	if !record.Generated {
 		result.GitEdit = replacementEdit(record.Old.Name, record.New)
 	}

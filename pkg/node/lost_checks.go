@@ -7,6 +7,7 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
+	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
 )
 
 // unfitForLoss is what rules the recovery out, whatever state the store is in.
@@ -107,7 +108,7 @@ func othersDown(c *inspect.Cluster, lostID, successor string) []string {
 }
 
 // successorObstacles is what stands in the way of a Manual replacement.
-func (p *Lost) successorObstacles(old *inspect.Member, manifest *Manifest) inspect.Obstacles {
+func (p *Lost) successorObstacles(plan *procedure.Plan, old *inspect.Member, manifest *Manifest) inspect.Obstacles {
 	c, name := old.Cluster, manifest.Metadata.Name
 	found := p.creationObstacles(c, manifest, old, true)
 	if inspect.Nodes.Get(c.Snapshot, c.Namespace, name) != nil {
@@ -115,11 +116,18 @@ func (p *Lost) successorObstacles(old *inspect.Member, manifest *Manifest) inspe
 	}
 	if manifest.spec.External != nil || manifest.spec.Gateway {
 		found.Add("", "the replacement has to be a storage node that the operator runs")
+		return found
 	}
-	if layout, complete := c.Layout(); complete {
-		if err := layout.Without(old.ID()).With(manifest.role()).Validate(); err != nil {
-			found.Add("give the new node another --zone", "Garage would refuse the layout: %v", err)
-		}
+	return append(found, p.roomObstacles(plan, old, name, manifest.spec)...)
+}
+
+// roomObstacles is why the store could not hold its data with that replacement. One that takes the
+// very same role, on volumes no smaller, needs no proof: a recovery should not wait for one.
+func (p *Lost) roomObstacles(plan *procedure.Plan, old *inspect.Member, name string, spec api.NodeSpec) inspect.Obstacles {
+	c := old.Cluster
+	role, had, has := newRole(c, name, spec), dataSize(c, old.Node.Spec.Storage), dataSize(c, spec.Storage)
+	if role.Zone == old.Zone() && role.Capacity == old.Capacity() && !had.IsZero() && has.Cmp(had) >= 0 {
+		return nil
 	}
-	return found
+	return p.weight.room(plan, c, []*inspect.Member{old}, "give the new node another --zone or more --data", role)
 }

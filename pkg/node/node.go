@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
-	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 )
 
@@ -36,21 +35,28 @@ func (o *once) undone(inPlace bool) bool {
 	return bool(*o) && !inPlace
 }
 
-// Identity is a node and its Garage ID.
-type Identity struct {
-	Name string `json:"name"`
-	// ID is empty when it was not recorded before the node went.
-	ID string `json:"id,omitempty"`
-}
-
-// leftClaims names the claims that a node which is gone has left behind.
-func leftClaims(c *inspect.Cluster, node string) []string {
-	names := []string{}
-	_, unused := c.Claims()
-	for _, claim := range unused {
-		if claim.Labels[api.LabelNode] == node {
-			names = append(names, claim.Name)
+// heldUp names a fault that pauses the operator's work until someone mends it, or is empty.
+func heldUp(c *inspect.Cluster) string {
+	if frozen := c.Frozen(); frozen == inspect.FrozenOperatorDown || c.Spec.Maintenance.Suspended {
+		return frozen
+	}
+	for _, m := range c.Members {
+		if state := m.Assess().State; state == inspect.Down || state == inspect.Disconnected {
+			return m.Name + " is " + string(state)
+		} else if m.Node != nil && m.Node.Spec.Maintenance.Suspended {
+			return m.Name + " is suspended"
 		}
 	}
-	return names
+	return ""
+}
+
+// whyHeldUp continues the line of a wait.
+func whyHeldUp(c *inspect.Cluster) string { return suffix("; held up because ", heldUp(c)) }
+
+// suffix is lead and text, or nothing without text.
+func suffix(lead, text string) string {
+	if text == "" {
+		return ""
+	}
+	return lead + text
 }

@@ -4,9 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
-
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
@@ -16,11 +13,6 @@ import (
 
 // The new node outlives the old one, so it keeps the record.
 const replacesMemo procedure.Memo[predecessor] = "replaces"
-
-type predecessor struct {
-	Identity
-	UID types.UID `json:"uid"`
-}
 
 // Replace adds a node modelled on another, then drains and deletes that one.
 type Replace struct {
@@ -66,13 +58,13 @@ func (p *Replace) Next(s *inspect.Snapshot) procedure.Move {
 	case record != nil && record.Name != p.Old:
 		return procedure.Refuse(p.Old+" cannot be replaced", inspect.Obstaclef("choose another name", "%s is replacing %s", p.New, record.Name))
 	case record != nil && (old == nil || old.Node.UID != record.UID):
-		move := replaced(record.Identity, successor)
+		move := replaced(*record, successor)
 		if move.State == procedure.StateDone {
 			return move.Then(replacesMemo.In(procedure.Patch(inspect.Nodes.Resource, successor.Node, "remove the note of which node it replaces", nil), nil))
 		}
 		return move
-	case old == nil && successor != nil && len(leftClaims(successor.Cluster, p.Old)) > 0:
-		return replaced(Identity{Name: p.Old}, successor)
+	case old == nil && successor != nil && len(named(p.Old).leftClaims(successor.Cluster)) > 0:
+		return replaced(named(p.Old), successor)
 	case err != nil:
 		return procedure.Invalid(err)
 	case p.created.undone(successor != nil):
@@ -112,9 +104,9 @@ func (p *Replace) start(old *inspect.Member) procedure.Move {
 	plan := p.rest(manifest.planned(&procedure.Plan{}, c), old)
 	found := p.creationObstacles(c, manifest, old, false)
 	if old.Stores() {
-		found = append(found, p.weight.removal(plan, c, []*inspect.Member{old}, "give the new node another --zone or more --data", manifest.role())...)
+		found = append(found, p.weight.removal(plan, c, []*inspect.Member{old}, "give the new node another --zone or more --data", newRole(c, p.New, manifest.spec))...)
 	} else {
-		found = slices.Concat(found, c.Busy(), joinObstacles(c))
+		found = append(found, roleObstacles(c)...)
 	}
 	if manifest.spec.External != nil && old.Stores() && c.Spec.LayoutManagement.Drain.UnverifiedPeersPolicy != api.AssumeConsistent {
 		found.Add(inspect.UnverifiedRemedy, "the drain would block for good, because the operator cannot verify the external node %s", p.New)
@@ -125,7 +117,7 @@ func (p *Replace) start(old *inspect.Member) procedure.Move {
 	if len(found) > 0 {
 		return procedure.Refuse(p.Old+" cannot be replaced", found...)
 	}
-	record, _ := json.Marshal(predecessor{Identity{old.Name, old.ID()}, old.Node.UID}) // a plain struct
+	record, _ := json.Marshal(predecessorOf(old)) // a plain struct
 	manifest.Metadata.Annotations = map[string]string{api.PluginPrefix + string(replacesMemo): string(record)}
 	return procedure.Act(plan, manifest.create())
 }
@@ -144,14 +136,14 @@ func (p *Replace) follow(old, successor *inspect.Member, record *predecessor) pr
 			}
 		}
 		note := procedure.Patch(inspect.Nodes.Resource, successor.Node, "note which node it replaces", nil)
-		return procedure.Act(plan, replacesMemo.In(note, &predecessor{Identity{old.Name, old.ID()}, old.Node.UID}))
+		return procedure.Act(plan, replacesMemo.In(note, new(predecessorOf(old))))
 	}
 	if departing(old) {
 		return p.weight.retire(plan, old, true, "")
 	}
 	wait := joining(successor)
 	if live := c.Live(); wait == nil && old.Stores() && (!gateOpen(c) || (live != nil && !live.History.Settled())) {
-		wait = new(procedure.Wait("waiting for the layout to settle with %s%s", p.New, suffix("; held up because ", heldUp(c))))
+		wait = new(procedure.Wait("waiting for the layout to settle with %s%s", p.New, whyHeldUp(c)))
 		wait.Recheck = recheckGarage
 	}
 	if wait == nil {
@@ -162,7 +154,7 @@ func (p *Replace) follow(old, successor *inspect.Member, record *predecessor) pr
 }
 
 // replaced is the test of success once the old node has gone.
-func replaced(old Identity, successor *inspect.Member) procedure.Move {
+func replaced(old predecessor, successor *inspect.Member) procedure.Move {
 	c, edit := successor.Cluster, replacementEdit(old.Name, successor.Name)
 	switch {
 	case c.Member(old.Name) != nil:
@@ -171,8 +163,7 @@ func replaced(old Identity, successor *inspect.Member) procedure.Move {
 	case drainOpenFor(c, old.Name):
 		return procedure.Wait("finishing: waiting for the operator to close the drain")
 	case !successor.Serving() || !successor.Condition(api.Ready).True():
-		return procedure.Wait("finishing: waiting for the operator to see %s ready%s", successor.Name, suffix("; held up because ", heldUp(c)))
+		return procedure.Wait("finishing: waiting for the operator to see %s ready%s", successor.Name, whyHeldUp(c))
 	}
-	return procedure.Done("%s has replaced %s", successor.Name, old.Name).Showing(&Replaced{
-		Old: old, New: Identity{successor.Name, successor.ID()}, ClaimsLeft: leftClaims(c, old.Name), GitEdit: edit, namespace: c.Namespace})
+	return procedure.Done("%s has replaced %s", successor.Name, old.Name).Showing(replacement(old, successor, edit))
 }

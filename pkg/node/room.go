@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -19,14 +20,31 @@ func (w *weight) probe(ctx context.Context, c *inspect.Cluster, garage *admin.Cl
 	return inspect.Weigh(&w.bytes)(ctx, c, garage)
 }
 
-// removal is everything in the way of taking storage nodes out, with these roles added first. It
-// adds to the plan what could not be checked, and what the user has to accept.
+// newRole is the place of a node that has yet to join. Its disks count as empty. Capacity is only
+// a weight, so it stands in for their size only where that is not known.
+func newRole(c *inspect.Cluster, name string, spec api.NodeSpec) quorum.Role {
+	role := quorum.Role{ID: cmp.Or(spec.NodeID, name), Zone: spec.Zone}
+	if !spec.Gateway && spec.Capacity != nil {
+		role.Capacity = spec.Capacity.Value()
+		size := dataSize(c, spec.Storage)
+		role.Disk = quorum.EmptyDisk(cmp.Or(size.Value(), role.Capacity))
+	}
+	return role
+}
+
+// removal is everything in the way of draining storage nodes, with these roles added first.
 func (w weight) removal(plan *procedure.Plan, c *inspect.Cluster, leaving []*inspect.Member, makeRoom string, arriving ...quorum.Role) inspect.Obstacles {
 	found, unchecked := removalObstacles(c)
 	plan.Unchecked = append(plan.Unchecked, unchecked...)
+	return append(found, w.room(plan, c, leaving, makeRoom, arriving...)...)
+}
+
+// room is why the layout after such a change could not hold the data. It adds to the plan what
+// could not be checked, and what the user has to accept.
+func (w weight) room(plan *procedure.Plan, c *inspect.Cluster, leaving []*inspect.Member, makeRoom string, arriving ...quorum.Role) (found inspect.Obstacles) {
 	before, complete := c.Layout()
 	if !complete {
-		return found
+		return nil
 	}
 	var ids, names []string
 	for _, m := range leaving {
@@ -44,7 +62,11 @@ func (w weight) removal(plan *procedure.Plan, c *inspect.Cluster, leaving []*ins
 		plan.Unchecked = append(plan.Unchecked, "whether the remaining disks have room: the size of the data or of a disk is not known")
 	}
 	if was, is := before.ZoneRedundancy(), after.ZoneRedundancy(); is < was {
-		plan.Confirm = &procedure.Confirmation{Name: names[0], Why: fmt.Sprintf("leaves each object in %s instead of %d, so losing one zone may stop the store", render.Count(is, "zone"), was)}
+		why := fmt.Sprintf("leaves each object in %s instead of %d, so losing one zone may stop the store", render.Count(is, "zone"), was)
+		if plan.Confirm != nil {
+			why = plan.Confirm.Why + ", and " + why
+		}
+		plan.Confirm = &procedure.Confirmation{Name: names[0], Why: why}
 	}
 	if was, is := before.UsableCapacity(), after.UsableCapacity(); is < was {
 		plan.Note("Usable capacity falls from %s to %s.", render.Bytes(was), render.Bytes(is))

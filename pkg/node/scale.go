@@ -111,6 +111,12 @@ func replicas(c *inspect.Cluster, name string) int {
 	return cmp.Or(tier(c, name), &api.Tier{}).Replicas
 }
 
+// belowFactor reports whether the operator would hold back a scale-down to so few storage nodes.
+// It counts only those that it generates, whatever else the layout holds.
+func belowFactor(c *inspect.Cluster, count int) bool {
+	return count < c.Factor() && len(c.Spec.RemoteClusters) == 0
+}
+
 func scaleCommand(c *inspect.Cluster, tier string, count int) string {
 	return c.Command("scale", "--"+tier, strconv.Itoa(max(count, 0)))
 }
@@ -207,8 +213,7 @@ func (r resize) obstacles(plan *procedure.Plan, w weight) (found inspect.Obstacl
 	switch {
 	case r.tier == api.TierStorage && len(r.leaving) > 0:
 		restore := scaleCommand(c, r.tier, max(c.Factor(), r.replicas+1))
-		if r.replicas < c.Factor() && len(c.Spec.RemoteClusters) == 0 {
-			// The operator counts only the nodes that it generates, whatever else the layout holds.
+		if belowFactor(c, r.replicas) {
 			found.Add(restore, "replication factor %d needs %d storage nodes; the operator would accept %d and then hold the rest back", c.Factor(), c.Factor(), r.replicas)
 			return found
 		}
@@ -216,7 +221,7 @@ func (r resize) obstacles(plan *procedure.Plan, w weight) (found inspect.Obstacl
 	case c.Shape() == api.ShapeEdge:
 		return c.Busy() // a StatefulSet takes its old claims back
 	case len(r.missing)+len(r.leaving) > 0:
-		found = slices.Concat(c.Busy(), joinObstacles(c))
+		found = roleObstacles(c)
 	default:
 		found = c.Busy()
 	}
@@ -262,7 +267,7 @@ func generatedStorage(c *inspect.Cluster) *api.NodeStorage {
 func (r resize) progress() *procedure.Move {
 	c := r.c
 	wait := func(format string, args ...any) *procedure.Move {
-		return new(procedure.Following(inspect.Work{Step: fmt.Sprintf(format, args...) + suffix("; held up because ", heldUp(c)), Since: c.SpecChanged()}))
+		return new(procedure.Following(inspect.Work{Step: fmt.Sprintf(format, args...) + whyHeldUp(c), Since: c.SpecChanged()}))
 	}
 	if blocked := c.Current(api.StorageScaleDownBlocked); blocked.True() && r.tier == api.TierStorage {
 		return new(procedure.Fail("the operator holds the scale-down back", inspect.Obstacle{Message: blocked.Message, Remedy: scaleCommand(c, r.tier, len(r.staying)+len(r.leaving))}))

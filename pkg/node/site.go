@@ -18,21 +18,19 @@ const DeletionWarning = "Deleting the cluster also deletes every GarageBucket an
 type DrainSite struct {
 	Namespace, Name string
 
-	weight
+	weight weight
 }
 
 // Needs implements procedure.Procedure.
 func (p *DrainSite) Needs() procedure.Needs {
 	return procedure.Needs{
-		Namespace: p.Namespace, Reads: inspect.Workloads(), Probe: p.probe,
+		Namespace: p.Namespace, Reads: inspect.Workloads(), Probe: p.weight.probe,
 		Follow: func(s *inspect.Snapshot) []inspect.Query {
 			c, err := s.Select(p.Namespace, p.Name)
 			if err != nil || c.Annotations[annotate.Drain] == "" {
 				return nil
 			}
-			query := inspect.Secrets.List(p.Namespace)
-			query.Selector = api.LabelOperatorToken + "," + api.LabelCluster + "=" + c.Name
-			return []inspect.Query{query}
+			return tokenQueries(c)
 		},
 		Live: func(s *inspect.Snapshot) *inspect.Cluster {
 			if c, err := s.Select(p.Namespace, p.Name); err == nil && c.Annotations[annotate.Drain] == "" {
@@ -40,7 +38,7 @@ func (p *DrainSite) Needs() procedure.Needs {
 			}
 			return nil
 		},
-		Rights: slices.Concat(procedure.May(inspect.Clusters.Resource, "patch"), procedure.May(inspect.Secrets.Resource, "list", "watch", "delete")),
+		Rights: slices.Concat(procedure.May(inspect.Clusters.Resource, "patch"), tokenRights()),
 	}
 }
 
@@ -72,12 +70,9 @@ func (p *DrainSite) Next(s *inspect.Snapshot) procedure.Move {
 			})
 	}
 	// A node with no role no longer accepts the tokens in Garage's table, so the operator locks
-	// itself out. Without this Secret it falls back on the token that the Pods started with.
-	for _, secret := range inspect.Secrets.In(s, p.Namespace) {
-		if secret.Labels[api.LabelOperatorToken] != "" && secret.Labels[api.LabelCluster] == c.Name && !api.Deleting(secret) &&
-			api.Mentions(c.Status.Conditions.Get(api.Ready).Message, api.MsgTokenRejected) {
-			return procedure.Act(replaceToken(plan), procedure.Delete(inspect.Secrets.Resource, secret, "delete the token that the site rejects"))
-		}
+	// itself out.
+	if token := mintedToken(c); token != nil && api.Mentions(c.Status.Conditions.Get(api.Ready).Message, api.MsgTokenRejected) {
+		return procedure.Act(replaceToken(plan), procedure.Delete(inspect.Secrets.Resource, token, "delete the token that the site rejects"))
 	}
 	work := c.Work()
 	move := procedure.Following(work[slices.IndexFunc(work, func(w inspect.Work) bool { return w.Kind == inspect.WorkDrain && w.Object == c.Object() })])
@@ -97,7 +92,7 @@ func (p *DrainSite) start(c *inspect.Cluster) procedure.Move {
 		return procedure.Refuse(c.Name + " stores no data, so there is nothing to drain")
 	}
 	plan := (&procedure.Plan{}).OneWay("Move all data off %s and remove its roles; this takes %s more than copying the data does", c.Name, c.QuietPeriod())
-	found := p.removal(replaceToken(plan), c, c.Members, "add storage on another site first; one node is drained with kubectl garage drain node")
+	found := p.weight.removal(replaceToken(plan), c, c.Members, "add storage on another site first; one node is drained with kubectl garage drain node")
 	if c.Spec.DeletionPolicy != api.DeletionDrain {
 		found.Add("set spec.deletionPolicy: "+api.DeletionDrain+", and wait for the cluster to settle", "the operator drains only a cluster that asks for it in its spec")
 	}

@@ -18,13 +18,10 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/procedure"
+	"github.com/kubectl-garage/kubectl-garage/pkg/quorum"
 )
 
-const (
-	defaultRPCPort = 3901
-	// leastCapacity is the smallest role that the operator assigns.
-	leastCapacity = 1024
-)
+const defaultRPCPort = 3901
 
 // Template is what the user says about a new node. The rest comes from the node it is modelled on.
 type Template struct {
@@ -80,7 +77,7 @@ func ParseVolume(text string) (v api.Volume, err error) {
 // ParseSize reads a Kubernetes quantity. It refuses a slip such as 500m, which is half a byte.
 func ParseSize(text string) (*resource.Quantity, error) {
 	size, err := resource.ParseQuantity(text)
-	if err != nil || size.CmpInt64(leastCapacity) < 0 {
+	if err != nil || size.CmpInt64(quorum.LeastCapacity) < 0 {
 		return nil, fmt.Errorf("%q is not a size of at least 1Ki, such as 500Gi or 2Ti", text)
 	}
 	return &size, nil

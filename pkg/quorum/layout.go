@@ -3,12 +3,16 @@
 package quorum
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 )
 
 // Partitions is the number of pieces Garage splits every store into.
 const Partitions = 256
+
+// LeastCapacity is the smallest role, in bytes, that Garage and the operator accept.
+const LeastCapacity = 1024
 
 // Mode is Garage's consistency_mode. The zero value means that it is not known.
 type Mode string
@@ -34,6 +38,9 @@ type Role struct {
 
 // Disk is the size of a filesystem in bytes.
 type Disk struct{ Available, Total int64 }
+
+// EmptyDisk is the disk of a new node.
+func EmptyDisk(size int64) *Disk { return &Disk{Available: size, Total: size} }
 
 // Layout is every role of one store, across all its sites, gateways included.
 type Layout struct {
@@ -84,7 +91,7 @@ func (l Layout) Validate() error {
 	storage, redundancy := l.Storage(), l.ZoneRedundancy()
 	switch zones := countZones(storage); {
 	case l.Factor < 1:
-		return fmt.Errorf("the replication factor is not known")
+		return errors.New("the replication factor is not known")
 	case len(storage) < l.Factor:
 		return fmt.Errorf("replication factor %d needs %d storage nodes, and the layout has %d", l.Factor, l.Factor, len(storage))
 	case redundancy > l.Factor:

@@ -87,7 +87,7 @@ func Table() map[string]Grants {
 		"add node":        slices.Concat(needs(&node.Add{Namespace: here}), room),
 		"cycle node":      slices.Concat(needs(&node.Cycle{Namespace: here}), room),
 		"replace node":    slices.Concat(needs(&node.Replace{Namespace: here}, &node.Lost{Namespace: here}), room),
-		"drain node":      needs(&node.Drain{Namespace: here}, &node.Abandon{Namespace: here}),
+		"drain node":      needs(&node.Drain{Namespace: here, Delete: true}, &node.Abandon{Namespace: here}),
 		"drain cluster":   needs(&node.DrainSite{Namespace: here}),
 		"scale":           slices.Concat(needs(&node.Scale{Namespace: here}), room),
 		"suspend cluster": suspend, "resume cluster": suspend, "suspend node": pause, "resume node": pause,

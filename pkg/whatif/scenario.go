@@ -33,9 +33,6 @@ type Scenario struct {
 	Stored *int64
 }
 
-// Garage refuses a role smaller than this.
-const leastCapacity = 1024
-
 // Parse reads KIND=NAME, NODE and ZONE:CAPACITY.
 func Parse(down, remove, add []string) (Scenario, error) {
 	var s Scenario
@@ -52,11 +49,10 @@ func Parse(down, remove, add []string) (Scenario, error) {
 	for i, text := range add {
 		colon := strings.LastIndex(text, ":")
 		size, err := resource.ParseQuantity(strings.TrimSuffix(text[colon+1:], "B"))
-		if colon < 1 || err != nil || size.CmpInt64(leastCapacity) < 0 || size.CmpInt64(1<<60) > 0 {
+		if colon < 1 || err != nil || size.CmpInt64(quorum.LeastCapacity) < 0 || size.CmpInt64(1<<60) > 0 {
 			return s, fmt.Errorf("--add %q is not ZONE:CAPACITY with a capacity from 1Ki to 1Ei, such as rack-a:500Gi", text)
 		}
-		s.Add = append(s.Add, quorum.Role{ID: fmt.Sprintf("new-%d", i+1), Zone: text[:colon], Capacity: size.Value(),
-			Disk: &quorum.Disk{Available: size.Value(), Total: size.Value()}})
+		s.Add = append(s.Add, quorum.Role{ID: fmt.Sprintf("new-%d", i+1), Zone: text[:colon], Capacity: size.Value(), Disk: quorum.EmptyDisk(size.Value())})
 	}
 	if len(down)+len(remove)+len(add) == 0 {
 		return s, errors.New("say what happens, with --down, --remove or --add")
