@@ -7,9 +7,11 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
 	"strconv"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -82,7 +84,7 @@ func (t *Tunnel) Dial(port int32) (net.Conn, error) {
 	if err := pair.Wait(); err != nil {
 		return nil, err
 	}
-	conn := &forwarded{data.(net.Conn), sync.OnceValue(func() error { // a SPDY stream is a net.Conn
+	conn := &forwarded{data, complaints, sync.OnceValue(func() error {
 		if complaint, _ := io.ReadAll(complaints); len(complaint) > 0 {
 			return errors.New(string(complaint))
 		}
@@ -94,17 +96,31 @@ func (t *Tunnel) Dial(port int32) (net.Conn, error) {
 
 // forwarded is a connection that ends with the kubelet's reason, such as a refusal by the port.
 type forwarded struct {
-	net.Conn
-	end func() error
+	httpstream.Stream
+	complaints httpstream.Stream
+	end        func() error
 }
 
 func (f *forwarded) Read(p []byte) (int, error) {
-	n, err := f.Conn.Read(p)
+	n, err := f.Stream.Read(p)
 	if errors.Is(err, io.EOF) {
 		err = f.end()
 	}
 	return n, err
 }
+
+// Close also drops what is still to come: a stream's own Close ends only the sending half, and an
+// answer that nobody reads would hold up the other streams.
+func (f *forwarded) Close() error {
+	return errors.Join(f.Stream.Close(), f.Reset(), f.complaints.Close(), f.complaints.Reset())
+}
+
+// A stream has no addresses and no deadlines.
+func (*forwarded) LocalAddr() net.Addr              { return &net.TCPAddr{} }
+func (*forwarded) RemoteAddr() net.Addr             { return &net.TCPAddr{} }
+func (*forwarded) SetDeadline(time.Time) error      { return os.ErrNoDeadline }
+func (*forwarded) SetReadDeadline(time.Time) error  { return os.ErrNoDeadline }
+func (*forwarded) SetWriteDeadline(time.Time) error { return os.ErrNoDeadline }
 
 // Close ends the tunnel and its connections.
 func (t *Tunnel) Close() { _ = t.connection.Close() }
