@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"encoding/json"
 	"regexp"
 	"strings"
@@ -27,11 +28,11 @@ func Plugin(namespace string, words ...string) string {
 type Aim []string
 
 // commandPattern matches a command as Command writes it, up to its namespace or else the end of
-// its clause. The groups are what introduces it, and those two endings.
+// its flags. The groups are what introduces it, and those two endings.
 var commandPattern = sync.OnceValue(func() *regexp.Regexp {
 	const quoted = `'[^']*'|"'"`
 	const word, namespace = `(?:[\w@%+=:./-]|,\b|` + quoted + `)+`, `(?:[\w.-]*\w|(?:` + quoted + `)+)`
-	return regexp.MustCompile(`(^|: |see |run )?\bkubectl(?: ` + word + `)+?(?:( -n ` + namespace + `)|([,;] |$))`)
+	return regexp.MustCompile(`(^|: |see |run )?\bkubectl(?: ` + word + `)+?(?:( -n ` + namespace + `)|([,;] | -- |$))`)
 })
 
 // Text adds the flags to each kubectl command in a text, unless the text has them already.
@@ -60,12 +61,12 @@ func (aim Aim) Text(text string) string {
 
 // commandField matches the fields that hold commands, in indented JSON. Others may hold a user's text.
 var commandField = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`"(?:remedy|command|\w+With)": ".*kubectl .*"`)
+	return regexp.MustCompile(`"(?:remedy|command|carriesOn|\w+With)": ".*kubectl .*"`)
 })
 
-// JSON is Text for the commands in what the function JSON wrote.
+// JSON is Text for the commands in a result that the function JSON wrote. A manifest is the user's, and stays as it is.
 func (aim Aim) JSON(document []byte) []byte {
-	if len(aim) == 0 {
+	if len(aim) == 0 || !bytes.Contains(document, []byte("\n  \"apiVersion\": \""+resultVersion+`"`)) {
 		return document
 	}
 	return commandField().ReplaceAllFunc(document, func(field []byte) []byte {

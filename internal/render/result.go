@@ -16,6 +16,8 @@ type Result interface {
 	Text(*Printer)
 }
 
+const resultVersion = "kubectl-garage/v1"
+
 // Header versions a result's JSON form.
 type Header struct {
 	APIVersion string `json:"apiVersion"`
@@ -23,7 +25,7 @@ type Header struct {
 }
 
 // Kind returns the header for a kind of result.
-func Kind(kind string) Header { return Header{APIVersion: "kubectl-garage/v1", Kind: kind} }
+func Kind(kind string) Header { return Header{APIVersion: resultVersion, Kind: kind} }
 
 // JSON writes a value as indented JSON.
 func JSON(out io.Writer, value any) error {
