@@ -124,6 +124,8 @@ func TestDoctorOnManifests(t *testing.T) {
 		"a: b: c":                             "garage.yaml: document 1",
 		soundCluster + "    replicas: ${N}":   "if it is a placeholder",
 		soundCluster + "---\n" + soundCluster: "is given twice",
+
+		soundCluster + "---\n{apiVersion: garage.rajsingh.info/v1beta1, kind: Garagekey}": "is spelled GarageKey",
 	} {
 		run(t, "", "doctor", "-f", file(text)).exits(2, cause)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -59,9 +60,14 @@ func (m *Manifests) add(object *unstructured.Unstructured) error {
 	kind := object.GroupVersionKind().GroupKind()
 	readable := []*Collection{Clusters.Collection, Nodes.Collection, Buckets.Collection, Keys.Collection, Grants.Collection, AdminTokens.Collection,
 		Claims.Collection, Secrets.Collection, Namespaces.Collection, StorageClasses.Collection, AccessClasses.Collection}
-	i := slices.IndexFunc(readable, func(c *Collection) bool { return c.groupKind() == kind })
+	i := slices.IndexFunc(readable, func(c *Collection) bool {
+		return c.Group == kind.Group && (strings.EqualFold(c.Kind, kind.Kind) || strings.EqualFold(c.Plural, kind.Kind))
+	})
 	if i < 0 {
 		return nil
+	}
+	if readable[i].Kind != kind.Kind { // passing over it would leave it unchecked, and look fine
+		return fmt.Errorf("the kind %q is spelled %s", kind.Kind, readable[i].Kind)
 	}
 	collection, ours := readable[i], kind.Group == api.Group
 	if object.GetNamespace() == "" && !collection.ClusterScoped {
