@@ -161,3 +161,25 @@ func TestPlaceholdersShowAgreementAndNothingElse(t *testing.T) {
 		t.Error("placeholders must be equal for equal values, and only within one report")
 	}
 }
+
+// Whatever stands around it, in a document or in a log, a Secret's value does not get through.
+func FuzzRedact(f *testing.F) {
+	f.Add(`{"kind":"ConfigMap","data":{"garage.toml":"rpc_secret = '''x'''"},"n":[1e400,null]}`, "Bearer abc token=")
+	f.Add(`{"metadata":{"annotations":{"kubectl.kubernetes.io/last-applied-configuration":"{\\"env\\":["}}}`, "-----BEGIN PRIVATE KEY-----\n"+hexKey)
+	f.Fuzz(func(t *testing.T, document, text string) {
+		if strings.Contains(document+text, "planted") {
+			return // it could be the name of an object, and those are spared
+		}
+		r := New()
+		_ = r.LearnJSON([]byte(`{"kind":"Secret","stringData":{"token":"` + planted + `"}}`))
+		r.LearnText(text)
+		if r.LearnJSON([]byte(document)) == nil {
+			if _, err := r.JSON([]byte(document)); err != nil {
+				t.Errorf("%q was learned, and then: %v", document, err)
+			}
+		}
+		if out := r.Text(text + planted + text); strings.Contains(out, planted) {
+			t.Errorf("%q", out)
+		}
+	})
+}
