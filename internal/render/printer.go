@@ -61,7 +61,6 @@ func (p *Printer) Line(format string, args ...any) {
 func (p *Printer) Blank() { p.Line("") }
 
 // Item writes a marked sentence, wrapped on a terminal, and below it what to do about it.
-// Remedies are never wrapped, so that a command can be copied.
 func (p *Printer) Item(mark Styled, message string, remedies ...string) {
 	indent := strings.Repeat(" ", len([]rune(mark.text)))
 	for i, line := range wrap(Escape(p.Aim.Text(message)), p.Width-len(indent)-1) {
@@ -72,8 +71,26 @@ func (p *Printer) Item(mark Styled, message string, remedies ...string) {
 	}
 	for _, remedy := range remedies {
 		if remedy != "" {
-			p.Line("%s → %s", indent, remedy)
+			p.Advice(indent+" → ", remedy)
 		}
+	}
+}
+
+// Advice writes prose that may end in a command. If that is too long for the terminal, the prose is
+// wrapped and the command gets a line of its own. A command is never broken, so that it can be copied.
+func (p *Printer) Advice(mark, text string) {
+	text = Escape(p.Aim.Text(text))
+	indent := strings.Repeat(" ", len([]rune(mark)))
+	lines, room := []string{text}, p.Width-len(indent)
+	prose, command, found := strings.Cut(text, ": kubectl ")
+	if p.Width > 0 && len([]rune(text)) > room && !strings.Contains(prose, "kubectl ") && !strings.ContainsAny(prose, "{|") {
+		if lines = wrap(prose, room); found {
+			lines = append(wrap(prose+":", room), "kubectl "+command)
+		}
+	}
+	for _, line := range lines {
+		p.Line("%s%s", mark, Styled{text: line})
+		mark = indent
 	}
 }
 

@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/olekukonko/tablewriter"
@@ -48,14 +49,20 @@ func (t *Table) Row(cells ...any) {
 // Flush writes the table, closer together on a terminal that it would not fit.
 func (t *Table) Flush() {
 	text := t.draw("   ")
-	if heading, _, _ := strings.Cut(text, "\n"); t.printer.Width > 0 && len(heading)+lastColumn > t.printer.Width {
+	if !t.fits(text) {
 		text = t.draw("  ")
 	}
 	_, _ = io.WriteString(t.printer.Out, text)
 }
 
-// lastColumn is how far the last cells are assumed to reach beyond their heading.
-const lastColumn = 10
+// Fits reports whether Flush would write no line that the terminal has to break.
+func (t *Table) Fits() bool { return t.printer.Width == 0 || t.fits(t.draw("  ")) }
+
+func (t *Table) fits(text string) bool {
+	return t.printer.Width == 0 || !slices.ContainsFunc(strings.Split(StripColours(text), "\n"), func(line string) bool {
+		return len([]rune(line)) > t.printer.Width
+	})
+}
 
 func (t *Table) draw(gap string) string {
 	var text strings.Builder
@@ -72,6 +79,7 @@ func (t *Table) draw(gap string) string {
 	_ = table.Render()
 	var trimmed strings.Builder
 	for line := range strings.Lines(text.String()) {
+		line = strings.TrimSuffix(line, " \x1b[0m\n") // the library resets the colour once more after a cell's padding
 		trimmed.WriteString(strings.TrimRight(line, " \n") + "\n")
 	}
 	return trimmed.String()

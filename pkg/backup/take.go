@@ -262,7 +262,7 @@ func (s *Summary) Text(p *render.Printer) {
 	}
 	switch {
 	case s.report:
-		p.Line("Secret values are replaced. Names, addresses, IDs and the object keys in logs are not.")
+		p.Advice("", "Secret values are replaced. Names, addresses, IDs and the object keys in logs are not.")
 		return
 	case s.Redacted:
 		p.Item(render.Warn("!"), "A restore will need the RPC secret and the other Secrets from somewhere else.")

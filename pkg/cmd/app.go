@@ -81,11 +81,16 @@ func (a *app) namespace() string {
 }
 
 func (a *app) printer(out io.Writer) *render.Printer {
-	p := &render.Printer{Out: out, Aim: aimOf(a.global), Color: a.color.value == "always" || (a.color.value == "auto" && printers.AllowsColorOutput(out))}
+	return &render.Printer{Out: out, Aim: aimOf(a.global), Width: terminalWidth(out),
+		Color: a.color.value == "always" || (a.color.value == "auto" && printers.AllowsColorOutput(out))}
+}
+
+// terminalWidth is zero for anything but a terminal.
+func terminalWidth(out io.Writer) (width int) {
 	if file, ok := out.(*os.File); ok && os.Getenv("TERM") != "dumb" {
-		p.Width, _, _ = term.GetSize(int(file.Fd())) // zero unless it is a terminal
+		width, _, _ = term.GetSize(int(file.Fd()))
 	}
-	return p
+	return width
 }
 
 // interactive reports whether there is someone to ask.

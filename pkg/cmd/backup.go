@@ -76,7 +76,7 @@ encrypted with age, to --encrypt-to or to a passphrase that is asked for.`,
 func (a *app) reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report [CLUSTER] --to FILE",
-		Short: "Collect state, findings and logs, with no secrets, for a bug report",
+		Short: "Collect state and logs, with no secrets, for a bug report",
 		Long: `Writes an archive like a backup's, with findings, Events, and the logs of Garage
 and the operator. Secrets are left out, and every copy of a secret value is
 replaced: in variables, annotations, configuration and logs. With fewer rights
@@ -85,7 +85,7 @@ leaves out logs and Events. Any reading command opens it with --from.`,
 		Example: "  kubectl garage report -n storage --to report.tar.gz\n  kubectl garage status --from report.tar.gz",
 	}
 	w := a.addArchiving(cmd)
-	tail := cmd.Flags().Int("tail", 2000, "how many `LINES` of each log to keep; 0 leaves logs out")
+	tail := cmd.Flags().Int("tail", 2000, "only the last `N` lines of each log; 0 leaves logs out")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *tail < 0 {
 			return errors.New("--tail must not be negative")

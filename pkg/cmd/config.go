@@ -22,7 +22,7 @@ import (
 func (a *app) configCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "config [CLUSTER]",
-		Short: "Print the garage.toml that the operator renders, with secrets masked",
+		Short: "Print the operator's garage.toml, with secrets masked",
 		Long: `Prints the file that is mounted in a node's Pod. Standard error says when other
 nodes have another file, when the Pod does not run on it, and when it is older
 than the spec.`,
@@ -121,7 +121,7 @@ Exit codes: 0 equivalent, 1 different, 2 could not tell.`,
 }
 
 func (a *app) addConfigNode(cmd *cobra.Command) *string {
-	node := cmd.Flags().String("node", "", "only the node or Pod of this `NAME`")
+	node := cmd.Flags().String("node", "", "only this `NODE`, by its name or its Pod's")
 	_ = cmd.RegisterFlagCompletionFunc("node", func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 		return a.completeNames(inspect.Nodes.Collection)(cmd, nil, typed)
 	})

@@ -15,7 +15,7 @@ import (
 func (a *app) convertCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "convert -f FILE|DIR|-",
-		Short: "Rewrite v1beta1 and v1alpha1 manifests for today's API, with no cluster",
+		Short: "Rewrite v1beta1 and v1alpha1 manifests for today's API",
 		Long: `Gives each GarageCluster the v1beta2 form that the operator's webhook would.
 Comments, key order, quoting, anchors, placeholders and other documents stay as
 they are, and a Kustomize patch stays partial. Fields that are lost or unknown

@@ -61,7 +61,7 @@ the storage classes, leftover claims, the ID and the RPC address. With
 	}
 	c, template := a.addChanging(cmd), addTemplate(cmd)
 	cmd.Flags().BoolVar(&template.Gateway, "gateway", false, "a node that serves requests and holds no data")
-	cluster := cmd.Flags().String("garage-cluster", "", "the cluster's `NAME`, if the namespace has several")
+	cluster := cmd.Flags().String("garage-cluster", "", "the GarageCluster's `NAME`, when the namespace has several")
 	like := cmd.Flags().String("like", "", "copy this `NODE`, except its identity, claims and address")
 	a.completeFlag(cmd, "garage-cluster", inspect.Clusters.Resource)
 	a.completeFlag(cmd, "like", inspect.Nodes.Resource)

@@ -16,14 +16,17 @@ import (
 // Run executes one command line and returns its exit code.
 func Run(ctx context.Context, version string, args []string, streams genericiooptions.IOStreams) int {
 	root := New(version, args, streams)
-	err := root.ExecuteContext(ctx)
+	cmd, err := root.ExecuteContextC(ctx)
 	code, unprinted := exit.Of(err)
 	if unprinted {
-		p := &render.Printer{Out: streams.ErrOut, Aim: aimOf(root.PersistentFlags())}
+		p := &render.Printer{Out: streams.ErrOut, Aim: aimOf(root.PersistentFlags()), Width: terminalWidth(streams.ErrOut)}
 		prefix := "error: "
 		for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
-			p.Line("%s%s", prefix, line)
+			p.Advice(prefix, line)
 			prefix = "  "
+		}
+		if p.Aim = nil; misused(cmd, err) {
+			p.Line("usage: %s", synopsis(cmd))
 		}
 	}
 	return int(code)
@@ -129,6 +132,9 @@ func parent(use, short string, children ...*cobra.Command) *cobra.Command {
 		switch {
 		case len(args) > 0 && len(cmd.SuggestionsFor(args[0])) > 0:
 			return fmt.Errorf("unknown command %q; did you mean %s %s?", args[0], cmd.CommandPath(), cmd.SuggestionsFor(args[0])[0])
+		case len(args) > 0 && cmd.HasParent():
+			cmd.PrintErr(cmd.UsageString(), "\n")
+			return fmt.Errorf("unknown command %q", args[0])
 		case len(args) > 0:
 			return fmt.Errorf("unknown command %q; see %s --help", args[0], cmd.CommandPath())
 		case !cmd.HasParent():
@@ -139,41 +145,4 @@ func parent(use, short string, children ...*cobra.Command) *cobra.Command {
 	}
 	cmd.AddCommand(children...)
 	return cmd
-}
-
-func optionsCommand(root *cobra.Command) *cobra.Command {
-	return &cobra.Command{
-		Use: "options", Short: "List the flags that every command takes", Args: cobra.NoArgs,
-		Run: func(cmd *cobra.Command, _ []string) { cmd.Print(root.PersistentFlags().FlagUsages()) },
-	}
-}
-
-// usage leaves kubectl's flags to the options command, as kubectl does. It is a function because a
-// template would make the linker keep every method of every Kubernetes type.
-func usage(cmd *cobra.Command) error {
-	if cmd.HasAvailableSubCommands() {
-		cmd.Printf("Usage:\n  %s COMMAND\n", cmd.CommandPath())
-	} else {
-		cmd.Print("Usage:\n")
-	}
-	if cmd.HasParent() && cmd.HasAvailableLocalFlags() || !cmd.HasAvailableSubCommands() {
-		cmd.Printf("  %s\n", cmd.UseLine())
-	}
-	if cmd.HasExample() {
-		cmd.Printf("\nExamples:\n%s\n", cmd.Example)
-	}
-	for _, group := range append(cmd.Groups(), &cobra.Group{Title: "Commands:"}) {
-		title := "\n" + group.Title + "\n"
-		for _, child := range cmd.Commands() {
-			if child.GroupID == group.ID && child.IsAvailableCommand() {
-				cmd.Printf("%s  %-*s %s\n", title, child.NamePadding(), child.Name(), child.Short)
-				title = ""
-			}
-		}
-	}
-	if cmd.HasParent() && cmd.HasAvailableLocalFlags() {
-		cmd.Printf("\nFlags:\n%s", cmd.LocalFlags().FlagUsagesWrapped(80))
-	}
-	cmd.Print("\nSee \"kubectl garage options\" for -n, --context and kubectl's other flags.\n")
-	return nil
 }

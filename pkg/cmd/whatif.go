@@ -15,7 +15,7 @@ import (
 func (a *app) whatIfCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "what-if [CLUSTER]",
-		Short: "Say whether reads and writes survive an outage or a change of nodes",
+		Short: "Say whether reads and writes survive an outage or a node change",
 		Long: `Works out what happens when nodes go down, on top of those that are down now,
 and what capacity is usable after nodes are removed or added. It stages nothing.
 It uses Garage's own layout when your rights allow. A zone is one of Garage's,

@@ -15,7 +15,7 @@ type Catalogue struct {
 // NewCatalogue lists every request.
 func NewCatalogue() *Catalogue { return &Catalogue{render.Kind("Catalogue"), annotate.Catalogue()} }
 
-// Text gives each request two lines, because names and effects are both long.
+// Text gives each request lines of its own, because names and effects are both long.
 func (r *Catalogue) Text(p *render.Printer) {
 	kind := ""
 	for _, request := range r.Requests {
@@ -30,7 +30,8 @@ func (r *Catalogue) Text(p *render.Printer) {
 		if request.Dangerous {
 			danger = render.Bad(" (dangerous)")
 		}
-		p.Line("  %s%s: %s", render.Bold(request.Name), danger, request.Effect)
+		p.Line("  %s%s", render.Bold(request.Name), danger)
+		p.Advice("    ", request.Effect)
 		p.Line("    → kubectl garage %s", command)
 	}
 }

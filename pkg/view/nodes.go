@@ -3,6 +3,7 @@ package view
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/admin"
@@ -110,12 +111,33 @@ func NewNodes(clusters []*inspect.Cluster) *Nodes {
 	return result
 }
 
-// Text writes one row for each node, so that it can be searched with grep.
+// Text writes one row for each node, so that it can be searched with grep. A terminal that is too
+// narrow for that gets a few lines for each.
 func (r *Nodes) Text(p *render.Printer) {
 	table := p.Table(wideUnless(r.several, "CLUSTER"), "NODE", "ID", "ZONE", "CAPACITY", "ROLE", "STATE", "POD", "HOST", "METADATA", "DATA", "+BACKING", "+VERSION")
 	for _, n := range r.Nodes {
 		table.Row(n.Cluster, n.Name, cmp.Or(n.ID, render.Unknown), n.Zone, capacity(n.Role, n.Capacity), n.role(), stateText(n.State),
 			n.Pod, n.Host, n.MetadataClaim, strings.Join(n.DataClaims, ","), n.Backing, n.Version)
 	}
-	table.Flush()
+	if p.Wide || table.Fits() {
+		table.Flush()
+		return
+	}
+	for i, n := range r.Nodes {
+		if i > 0 {
+			p.Blank()
+		}
+		if r.several {
+			n.Name += " of " + n.Cluster
+		}
+		p.Line("%s   %s", render.Bold(n.Name), stateText(n.State))
+		p.Line("  ID      %s", cmp.Or(n.ID, render.Unknown))
+		p.Line("  Role    %s", listed(n.role(), n.Zone, capacity(n.Role, n.Capacity)))
+		p.Line("  Pod     %s", listed(n.Pod, n.Host))
+		p.Line("  Claims  %s", listed(append([]string{n.MetadataClaim}, n.DataClaims...)...))
+	}
+}
+
+func listed(facts ...string) string {
+	return cmp.Or(strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), " · "), "-")
 }
