@@ -80,7 +80,7 @@ func flakyServer(t *testing.T, s scenario, st *testenv.State, args []string) {
 	var writes, watches atomic.Int32
 	kubeconfig := proxy(t, st, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		switch {
-		case isWrite(r):
+		case isWrite(r) && (!s.traceless || writes.Load() < 8):
 			turn := writes.Add(1) % 4
 			if turn == 0 {
 				land(r, server)

@@ -70,7 +70,7 @@ var repairScenario = scenario{
 }
 
 var _ = register(repairScenario, scenario{
-	name: "bucket cleanup-uploads", recording: "healthy", args: []string{"bucket", "cleanup-uploads", "photos", "--older-than", "7d", "--yes"}, repeats: true,
+	name: "bucket cleanup-uploads", recording: "healthy", args: []string{"bucket", "cleanup-uploads", "photos", "--older-than", "7d", "--yes"}, repeats: true, traceless: true,
 	prepare: func(_ *testing.T, st *testenv.State) {
 		setAnnotation(st, api.KindBucket, "photos", annotate.CleanupMPUOlderThan, "1ms")
 	},

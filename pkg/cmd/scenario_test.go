@@ -32,6 +32,8 @@ type scenario struct {
 	says []string
 	// repeats is set for a request that running the command again sends again, such as a snapshot.
 	repeats bool
+	// traceless is set for one that leaves no record, so that it is sent until a write is answered.
+	traceless bool
 }
 
 var scenarios []scenario

@@ -94,6 +94,8 @@ type Move struct {
 	// that the operator removes again, leaving at most a time in whole seconds.
 	Delay   time.Duration
 	Written func()
+	// Unanswered is called instead when a write may or may not have been made.
+	Unanswered func()
 
 	// Since and Until give a wait its elapsed time and its countdown.
 	Since, Until time.Time

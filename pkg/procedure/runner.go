@@ -182,6 +182,8 @@ func (r *Runner) act(ctx context.Context, move Move) error {
 	err := r.write(ctx, move.Writes)
 	if err == nil && move.Written != nil {
 		move.Written()
+	} else if err != nil && r.unsure && move.Unanswered != nil {
+		move.Unanswered()
 	}
 	return err
 }

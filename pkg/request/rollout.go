@@ -13,8 +13,8 @@ import (
 // fault lay outside the spec, such as in a Secret.
 type RecoverRollout struct {
 	Target
-	// nonce is the request that this run sent, or found waiting.
-	nonce string
+	// nonce is the request that this run sent, or found waiting, and unanswered one that it may have sent.
+	nonce, unanswered string
 }
 
 // Needs implements procedure.Procedure.
@@ -29,6 +29,9 @@ func (p *RecoverRollout) Next(s *inspect.Snapshot) procedure.Move {
 		return procedure.Invalid(err)
 	}
 	rollout, nonce := c.Status.StorageRollout, c.Annotations[annotate.RecoverStorageRollout]
+	if nonce != "" && nonce == p.unanswered {
+		p.nonce = nonce
+	}
 	switch {
 	case rollout == nil && p.nonce == "":
 		return procedure.Done("nothing to do: no rollout of %s is replacing a Pod", c.Name)
@@ -53,6 +56,6 @@ func (p *RecoverRollout) Next(s *inspect.Snapshot) procedure.Move {
 		Note("This helps once something outside the spec has been put right. A corrected spec is taken up without it.")
 	nonce = s.Now.UTC().Format(time.RFC3339Nano)
 	move := procedure.Act(plan, procedure.Annotate(inspect.Clusters.Resource, c, "request a retry of the rollout", annotate.RecoverStorageRollout, nonce))
-	move.Written = func() { p.nonce = nonce }
+	move.Written, move.Unanswered = func() { p.nonce = nonce }, func() { p.unanswered = nonce }
 	return move
 }

@@ -30,7 +30,8 @@ type Send struct {
 	// report words the result. It may wait for Garage to show it, which it has done for so long.
 	report func(c *inspect.Cluster, waited time.Duration) procedure.Move
 
-	sent *receipt
+	// unanswered is the receipt of a write that may have been made.
+	sent, unanswered *receipt
 	// previewed is what the user was shown, and firstSeen and removed are when this run began and saw the request go.
 	previewed          *string
 	firstSeen, removed time.Time
@@ -82,6 +83,9 @@ func (p *Send) Next(s *inspect.Snapshot) procedure.Move {
 	}
 	value, armed := o.GetAnnotations()[p.request.Key]
 	ours := armed && value == p.value && o.GetAnnotations()[p.request.Partner] == p.partner
+	if p.sent == nil && !armed && p.unanswered != nil && p.unanswered.uid == o.GetUID() && p.result(c, p.unanswered) != nil {
+		p.sent = p.unanswered // it has run already
+	}
 	switch {
 	case p.sent == nil && armed:
 		return p.adopt(o, c, ours)
@@ -135,7 +139,8 @@ func (p *Send) start(o metav1.Object, c *inspect.Cluster) procedure.Move {
 		write = write.Annotating(p.request.Partner, nil)
 	}
 	move, last := procedure.Act(plan, write), c.Status.LastOperation
-	move.Written = func() { p.sent = &receipt{o.GetUID(), last} }
+	sending := &receipt{o.GetUID(), last}
+	move.Written, move.Unanswered = func() { p.sent = sending }, func() { p.unanswered = sending }
 	// A result in the same second as the last of its type could not be told from it.
 	if p.matches(last) && c.Snapshot.Now.Sub(last.TriggeredAt.Time) < time.Minute {
 		move.Delay = 1100*time.Millisecond - c.Snapshot.Now.Sub(p.firstSeen)
@@ -150,12 +155,15 @@ func (p *Send) adopt(o metav1.Object, c *inspect.Cluster, ours bool) procedure.M
 		return procedure.Refuse(p.request.Name+" is already armed with another value",
 			inspect.Obstaclef(withdrawal, "overwriting it could get either request removed without running"))
 	}
-	if since := inspect.Annotated(o, p.request.Key); p.matches(last) && !since.IsZero() && last.TriggeredAt.After(since) {
-		if !last.Succeeded {
-			return procedure.Refuse(p.request.Name+" is already armed",
-				inspect.Obstaclef(withdrawal, "it fails, and the operator retries it without limit: %s", last.Error))
-		}
+	// Times are in whole seconds. A success of the same second may count: were it an earlier one,
+	// the operator would overwrite it before it removed the request.
+	switch since := inspect.Annotated(o, p.request.Key); {
+	case !p.matches(last) || since.IsZero():
+	case last.Succeeded && !last.TriggeredAt.Time.Before(since):
 		last = nil // its result is in, and only the removal remains
+	case last.TriggeredAt.After(since):
+		return procedure.Refuse(p.request.Name+" is already armed",
+			inspect.Obstaclef(withdrawal, "it fails, and the operator retries it without limit: %s", last.Error))
 	}
 	if found := append(holdUps(p.request, o, c), rivals(p.request, o)...); len(found) > 0 {
 		found.Add(withdrawal, "it fires by itself once that clears, unless it is withdrawn")
@@ -166,7 +174,7 @@ func (p *Send) adopt(o metav1.Object, c *inspect.Cluster, ours bool) procedure.M
 }
 
 func (p *Send) follow(o metav1.Object, c *inspect.Cluster) procedure.Move {
-	result := p.result(c)
+	result := p.result(c, p.sent)
 	if result != nil && !result.Succeeded {
 		return procedure.Fail(p.request.Name+" failed, and was withdrawn so that the operator does not retry it", p.failure(c, result)).Then(removal(p.request, o))
 	}
@@ -183,7 +191,7 @@ func (p *Send) follow(o metav1.Object, c *inspect.Cluster) procedure.Move {
 
 // conclude judges a request that is no longer there.
 func (p *Send) conclude(c *inspect.Cluster, overwritten bool) procedure.Move {
-	switch result := p.result(c); {
+	switch result := p.result(c, p.sent); {
 	case result != nil && !result.Succeeded:
 		return procedure.Fail("the operator rejected "+p.request.Name, p.failure(c, result))
 	case result == nil && (overwritten || p.request.Operation != ""):
@@ -204,8 +212,8 @@ func (p *Send) failure(c *inspect.Cluster, result *api.LastOperation) inspect.Ob
 }
 
 // result is the operator's record of this request, or nil while the slot holds any other.
-func (p *Send) result(c *inspect.Cluster) *api.LastOperation {
-	last, before := c.Status.LastOperation, p.sent.before
+func (p *Send) result(c *inspect.Cluster, sent *receipt) *api.LastOperation {
+	last, before := c.Status.LastOperation, sent.before
 	if !p.matches(last) || (before != nil && before.Type == last.Type && before.Succeeded == last.Succeeded && before.TriggeredAt.Equal(&last.TriggeredAt)) {
 		return nil
 	}
