@@ -9,7 +9,7 @@ import (
 
 // A volume or a capacity that a flag accepts is one that Garage can use.
 func FuzzSizesInFlags(f *testing.F) {
-	for _, seed := range []string{"500Gi,class=bulk-hdd", "claim=a,path=/b,read-only", "rack:a:2TiB", "a:1e18", "500m"} {
+	for _, seed := range []string{"500Gi,class=bulk-hdd", "claim=a,path=/b,read-only", "rack:a:2TiB", "a:1e18", "500m", "a:1e999999999", "1e-999999999", "a:1Ei"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

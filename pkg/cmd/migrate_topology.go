@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
@@ -27,7 +26,7 @@ func (a *app) clusterMigration(cmd *cobra.Command, p procedure.Procedure, namesp
 // addVolumeFlags adds the flags that set a volume's size and class, leaving nil what is not given.
 func (a *app) addVolumeFlags(cmd *cobra.Command, volume *api.Volume, sizeFlag, classFlag, what string) {
 	cmd.Flags().Func(sizeFlag, "the new `SIZE` of "+what+", such as 20Gi", func(text string) error {
-		size, err := resource.ParseQuantity(text)
+		size, err := api.ParseQuantity(text)
 		if volume.Size = &size; err != nil || size.Value() < 1<<20 {
 			return errors.New("it must be a size of 1Mi or more, such as 20Gi")
 		}

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/resource"
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 )
 
 // A kind is the way Garage reads a value.
@@ -140,7 +140,7 @@ func (k kind) fromSpec(value any) any {
 		return true
 	case !isString:
 	case k == size, k == mapSize:
-		if q, err := resource.ParseQuantity(s); err == nil {
+		if q, err := api.ParseQuantity(s); err == nil {
 			return q.Value()
 		}
 	case k == milliseconds:

@@ -76,7 +76,7 @@ func ParseVolume(text string) (v api.Volume, err error) {
 
 // ParseSize reads a Kubernetes quantity. It refuses a slip such as 500m, which is half a byte.
 func ParseSize(text string) (*resource.Quantity, error) {
-	size, err := resource.ParseQuantity(text)
+	size, err := api.ParseQuantity(text)
 	if err != nil || size.CmpInt64(quorum.LeastCapacity) < 0 {
 		return nil, fmt.Errorf("%q is not a size of at least 1Ki, such as 500Gi or 2Ti", text)
 	}

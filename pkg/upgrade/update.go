@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/check"
@@ -123,8 +122,8 @@ func differs(wanted, live any) bool {
 		return len(wanted) != len(list)
 	}
 	a, b := fmt.Sprint(wanted), fmt.Sprint(live)
-	first, firstErr := resource.ParseQuantity(a)
-	second, secondErr := resource.ParseQuantity(b)
+	first, firstErr := api.ParseQuantity(a)
+	second, secondErr := api.ParseQuantity(b)
 	if firstErr == nil && secondErr == nil {
 		return !first.Equal(second)
 	}

@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/resource"
-
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
+	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/quorum"
 )
@@ -48,7 +47,7 @@ func Parse(down, remove, add []string) (Scenario, error) {
 	}
 	for i, text := range add {
 		colon := strings.LastIndex(text, ":")
-		size, err := resource.ParseQuantity(strings.TrimSuffix(text[colon+1:], "B"))
+		size, err := api.ParseQuantity(strings.TrimSuffix(text[colon+1:], "B"))
 		if colon < 1 || err != nil || size.CmpInt64(quorum.LeastCapacity) < 0 || size.CmpInt64(1<<60) > 0 {
 			return s, fmt.Errorf("--add %q is not ZONE:CAPACITY with a capacity from 1Ki to 1Ei, such as rack-a:500Gi", text)
 		}
