@@ -15,7 +15,7 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/pkg/upgrade"
 )
 
-const newManifestsUsage = "the new release's manifests: a `FILE`, a folder, or - for standard input; may be repeated"
+const newManifestsUsage = "the new release's manifests: a `FILE`, a folder without its subfolders, or - for standard input; may be repeated"
 
 func (a *app) upgradeCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
