@@ -12,7 +12,7 @@ func TestHelpFitsEightyColumns(t *testing.T) {
 	t.Parallel()
 	var visit func(*cobra.Command)
 	visit = func(command *cobra.Command) {
-		args := append(strings.Fields(command.CommandPath())[2:], "--help")
+		args := strings.Fields(command.CommandPath() + " --help")[2:]
 		for line := range strings.SplitSeq(run(t, "", args...).exits(0, "Usage:").stdout, "\n") {
 			if len([]rune(line)) > 80 && !strings.HasPrefix(line, "  kubectl garage ") {
 				t.Errorf("%s: %q", command.CommandPath(), line)
