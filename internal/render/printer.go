@@ -45,6 +45,9 @@ func Bold(text string) Styled { return Styled{text, color.Bold} }
 // Faint marks what matters less.
 func Faint(text string) Styled { return Styled{text, color.Faint} }
 
+// Verbatim is someone else's text, in which a command is not ours to aim.
+func Verbatim(text string) Styled { return Styled{text: text} }
+
 // Line writes a formatted line. Every text argument is escaped and kept to one line.
 func (p *Printer) Line(format string, args ...any) {
 	safe := make([]any, len(args))
@@ -67,7 +70,7 @@ func (p *Printer) Item(mark Styled, message string, remedies ...string) {
 		if i > 0 {
 			mark = Styled{text: indent}
 		}
-		p.Line("%s %s", mark, Styled{text: line})
+		p.Line("%s %s", mark, Verbatim(line))
 	}
 	for _, remedy := range remedies {
 		if remedy != "" {

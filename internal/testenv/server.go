@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -43,6 +44,7 @@ type Server struct {
 	users       atomic.Int32
 	namespaces  atomic.Int32
 	operator    operatorSlot
+	restarting  sync.RWMutex
 }
 
 var sharedServer = sync.OnceValues(startServer)
@@ -92,7 +94,9 @@ func startServer() (*Server, error) {
 		// These two rely on controllers, and none runs here.
 		"--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection",
 	}
-	if s.Client, err = dynamic.NewForConfig(s.Config); err != nil {
+	patient := rest.CopyConfig(s.Config)
+	patient.Wrap(func(next http.RoundTripper) http.RoundTripper { return betweenRestarts{&s.restarting, next} })
+	if s.Client, err = dynamic.NewForConfig(patient); err != nil {
 		return nil, err
 	}
 	if err := s.startAPIServer(); err != nil {
@@ -166,10 +170,31 @@ func (s *Server) startAPIServer() error {
 	})
 }
 
-// Restart kills the API server and starts it again on the same address and data.
-// It cuts every test's connections, so call it only from a test that is not parallel.
+// Restart kills the API server and starts it again on the same address and data. Client waits
+// it out, but every other connection is cut, so call it only from a test that is not parallel.
 func (s *Server) Restart(t testing.TB) {
 	t.Helper()
+	s.restarting.Lock()
+	defer s.restarting.Unlock()
 	s.apiserver.stop()
 	Must(t, s.startAPIServer())
+}
+
+// betweenRestarts keeps each request but a watch, with its whole answer, clear of a restart.
+type betweenRestarts struct {
+	restarting *sync.RWMutex
+	next       http.RoundTripper
+}
+
+func (b betweenRestarts) RoundTrip(request *http.Request) (*http.Response, error) {
+	b.restarting.RLock()
+	defer b.restarting.RUnlock()
+	response, err := b.next.RoundTrip(request)
+	if err != nil || request.URL.Query().Has("watch") {
+		return response, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return response, err
 }

@@ -250,7 +250,7 @@ func TestCredentialsSearchTheWholeFile(t *testing.T) {
 	two := writeFile(t, "keys.json", key("a")+key("b"))
 	run(t, "", "key", "credentials", "app", "--from", two).exits(2, "several namespaces", "-n")
 	run(t, "", "key", "credentials", "app", "--from", two, "-n", "b").exits(2, "has not made the credentials")
-	run(t, "", "key", "credentials", "app", "--from", two, "-n", "c").exits(2, `no GarageKey "app"`)
+	run(t, "", "key", "credentials", "app", "--from", two, "-n", "c").exits(2, "the file lacks the namespace c")
 	run(t, "", "key", "credentials", "nobody", "--from", two).exits(2, `no GarageKey "nobody"`)
 	run(t, "", "key", "credentials", "photos-app", "--from", testenv.Recording(t, "healthy")).exits(0, "AWS_SECRET_ACCESS_KEY")
 }

@@ -23,8 +23,6 @@ type changing struct {
 
 	backupTo string
 	seal     *sealing
-	// anyNamespace is set when the context's namespace plays no part.
-	anyNamespace bool
 }
 
 func (a *app) addChanging(cmd *cobra.Command) *changing {
@@ -66,7 +64,7 @@ func (c *changing) carryOut(ctx context.Context, p procedure.Procedure) (*proced
 		return nil, err
 	}
 	c.options.DryRun = procedure.DryRun(c.dryRun.value)
-	runner := &procedure.Runner{Options: c.options, Server: server, Resume: c.resumeCommand(), Console: &procedure.Console{
+	runner := &procedure.Runner{Options: c.options, Server: server, Resume: c.resumeCommand(p.Needs().Namespace), Console: &procedure.Console{
 		Printer: c.printer(c.ErrOut), In: c.In, Interactive: c.interactive(), Context: cmp.Or(contextName(c.config), server.Host()),
 	}}
 	if runner.Backup, err = c.backupFirst(server); err != nil {
@@ -76,7 +74,7 @@ func (c *changing) carryOut(ctx context.Context, p procedure.Procedure) (*proced
 }
 
 // resumeCommand is this command line, made to wait, and with no credential in it.
-func (c *changing) resumeCommand() string {
+func (c *changing) resumeCommand(namespace string) string {
 	words := []string{"kubectl", "garage"}
 	for i := 0; i < len(c.args); i++ {
 		switch flag, _, joined := strings.Cut(c.args[i], "="); {
@@ -89,8 +87,8 @@ func (c *changing) resumeCommand() string {
 			words = append(words, strings.Replace(c.args[i], *c.config.APIServer, kube.WithoutLogin(*c.config.APIServer), 1))
 		}
 	}
-	if *c.config.Namespace == "" && !c.anyNamespace {
-		words = append(words, "-n", c.namespace())
+	if *c.config.Namespace == "" && namespace != "" {
+		words = append(words, "-n", namespace)
 	}
 	return render.Command(words...)
 }

@@ -198,30 +198,25 @@ func recreated(t *testing.T, s scenario) {
 // The server is shared, so this test runs alone, and restarts it once for each batch of procedures
 // that have made their first write.
 func TestProceduresAcrossARestart(t *testing.T) {
+	var restarting sync.RWMutex
+	undisturbed := func(do func()) {
+		restarting.RLock()
+		defer restarting.RUnlock()
+		do()
+	}
 	arrivals, finished := make(chan chan struct{}), make(chan struct{})
 	for _, s := range scenarios {
 		go func() {
 			defer func() { finished <- struct{}{} }()
 			t.Run(s.name, func(t *testing.T) {
 				st, args := s.load(t)
-				wrote := make(chan struct{})
-				written := sync.OnceFunc(func() { close(wrote) })
-				command := start(t, proxy(t, st, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-					if isWrite(r) {
-						defer written()
-					}
-					server.ServeHTTP(w, r)
-				}), "", args...)
-				select {
-				case <-wrote:
-				case r := <-command.done:
-					t.Fatalf("it ended without a write:\n%s", r)
-				}
+				var command *running
+				undisturbed(func() { command = untilFirstWrite(t, st, args) })
 				restarted := make(chan struct{})
 				arrivals <- restarted
 				<-restarted
 				s.play(t, st, command).exits(0)
-				s.check(t, st)
+				undisturbed(func() { s.check(t, st) })
 			})
 		}()
 	}
@@ -234,7 +229,9 @@ func TestProceduresAcrossARestart(t *testing.T) {
 			left--
 		case <-time.After(5 * time.Second):
 			if len(batch) > 0 {
+				restarting.Lock()
 				testenv.Start(t).Restart(t)
+				restarting.Unlock()
 			}
 			for _, restarted := range batch {
 				close(restarted)
@@ -242,4 +239,22 @@ func TestProceduresAcrossARestart(t *testing.T) {
 			batch = nil
 		}
 	}
+}
+
+// untilFirstWrite starts a command and returns once it has made a write.
+func untilFirstWrite(t *testing.T, st *testenv.State, args []string) *running {
+	wrote := make(chan struct{})
+	written := sync.OnceFunc(func() { close(wrote) })
+	command := start(t, proxy(t, st, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if isWrite(r) {
+			defer written()
+		}
+		server.ServeHTTP(w, r)
+	}), "", args...)
+	select {
+	case <-wrote:
+	case r := <-command.done:
+		t.Fatalf("it ended without a write:\n%s", r)
+	}
+	return command
 }

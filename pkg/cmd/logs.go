@@ -155,6 +155,6 @@ func (l *logsCommand) emitter(out *bufio.Writer, sources []logs.Source) func(log
 		if l.timestamps && !line.Time.IsZero() {
 			prefix += " " + line.Time.Format("2006-01-02T15:04:05.000000Z07:00")
 		}
-		p.Line("%s %s", render.Faint(prefix), line.Text)
+		p.Line("%s %s", render.Faint(prefix), render.Verbatim(line.Text))
 	}
 }

@@ -36,7 +36,7 @@ func withOldVersion(t *testing.T, st *testenv.State, name string) []any {
 }
 
 var _ = register(scenario{
-	name: "migrate stored-versions", recording: "healthy", alone: true, repeats: true, args: []string{"migrate", "stored-versions", "--yes"},
+	name: "migrate stored-versions", recording: "healthy", alone: true, repeats: true, traceless: true, args: []string{"migrate", "stored-versions", "--yes"},
 	says: []string{"garagebucket/", "remove v1alpha1"},
 	prepare: func(t *testing.T, st *testenv.State) {
 		st.Patch(crdKind, bucketCRD, `spec: {versions: `+jsonOf(withOldVersion(t, st, bucketCRD))+`}`)

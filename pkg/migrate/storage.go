@@ -70,7 +70,7 @@ func (p *Storage) Next(s *inspect.Snapshot) procedure.Move {
 			g.plan.GitEdit(c, "set the same sizes under spec.storage")
 		}
 		move := procedure.Act(g.plan.Step("wait for the volumes to grow and the cluster to converge"), writes...)
-		move.Written = func() { p.acted = true }
+		move.Written = func(int) { p.acted = true }
 		return move
 	}
 	if move := awaitConvergence(c); move != nil {

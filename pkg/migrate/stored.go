@@ -2,7 +2,6 @@ package migrate
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -20,9 +19,14 @@ type StoredVersions struct {
 	in       *upgrade.Installation
 	old      []*upgrade.CRD
 	listings map[string]upgrade.Listing
-	// rewritten holds the version in which this run stored each object.
-	rewritten map[types.UID]string
+	// rewritten is what this run has stored, so that a failure half-way does not start it over.
+	rewritten map[storedAs]bool
 	kinds     Rewritten
+}
+
+type storedAs struct {
+	object  types.UID
+	version string
 }
 
 // Needs implements procedure.Procedure.
@@ -58,8 +62,7 @@ func (p *StoredVersions) Next(*inspect.Snapshot) procedure.Move {
 	}
 	plan := &procedure.Plan{}
 	var rewrites, trims []procedure.Write
-	rewriting := map[types.UID]string{}
-	maps.Copy(rewriting, p.rewritten)
+	var rewriting []storedAs
 	for _, crd := range p.old {
 		listing, kind, version := p.listings[crd.Name], crd.Resource(), crd.StorageVersion()
 		if listing.Err != nil && len(found) == 0 {
@@ -73,11 +76,11 @@ func (p *StoredVersions) Next(*inspect.Snapshot) procedure.Move {
 			if o.Hollow {
 				found.Add("apply it again from its manifest", "%s in %s reads with an empty spec, which a rewrite would make permanent", kind.Object(o.Name), o.Namespace)
 			}
-			if p.rewritten[o.UID] != version {
+			if target := (storedAs{o.UID, version}); !p.rewritten[target] {
 				// On status, an empty patch skips admission and its defaults, and keeps the generation.
 				rewrites = append(rewrites, procedure.Write{Target: kind.At(o.Namespace, o.Name).Sub("status"), What: "store the one in " + o.Namespace + " as " + version,
 					Verb: "patch", ContentType: string(types.MergePatchType), Body: procedure.Fields{}})
-				rewriting[o.UID] = version
+				rewriting = append(rewriting, target)
 			}
 		}
 		old := strings.Join(crd.OldStoredVersions(), " and ")
@@ -92,7 +95,10 @@ func (p *StoredVersions) Next(*inspect.Snapshot) procedure.Move {
 		return procedure.Act(plan, trims...)
 	}
 	move := procedure.Act(plan, rewrites...)
-	move.Written = func() { p.rewritten = rewriting }
+	if p.rewritten == nil {
+		p.rewritten = map[storedAs]bool{}
+	}
+	move.Written = func(i int) { p.rewritten[rewriting[i]] = true }
 	return move
 }
 

@@ -90,11 +90,11 @@ type Move struct {
 	// Result is shown after the summary, and is the "result" of -o json.
 	Result render.Result
 
-	// Delay holds an Act back, and Written is called once its writes are made. They are for requests
-	// that the operator removes again, leaving at most a time in whole seconds.
+	// Delay holds an Act back, and Written is called with the index of each write once it is made.
+	// They are for writes that leave no trace, or at most a time in whole seconds.
 	Delay   time.Duration
-	Written func()
-	// Unanswered is called instead when a write may or may not have been made.
+	Written func(index int)
+	// Unanswered is called when a write may or may not have been made.
 	Unanswered func()
 
 	// Since and Until give a wait its elapsed time and its countdown.

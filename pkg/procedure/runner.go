@@ -135,7 +135,7 @@ func (r *Runner) advance(ctx context.Context) (finished bool, err error) {
 		return r.wait(ctx, s, move)
 	}
 	if r.DryRun == DryRunNone {
-		if err := r.write(ctx, move.Writes); err != nil {
+		if err := r.write(ctx, move); err != nil {
 			return false, err
 		}
 	}
@@ -179,16 +179,12 @@ func (r *Runner) act(ctx context.Context, move Move) error {
 		return ctx.Err()
 	case <-time.After(move.Delay):
 	}
-	err := r.write(ctx, move.Writes)
-	if err == nil && move.Written != nil {
-		move.Written()
-	} else if err != nil && r.unsure && move.Unanswered != nil {
-		move.Unanswered()
-	}
-	return err
+	return r.write(ctx, move)
 }
 
-func (r *Runner) write(ctx context.Context, writes []Write) error {
+// write makes a move's writes, if a dry run admits them all.
+func (r *Runner) write(ctx context.Context, move Move) error {
+	writes := move.Writes
 	if len(writes) > 0 && reflect.DeepEqual(writes, r.previous) {
 		return fmt.Errorf("%s was accepted but had no effect", writes[0])
 	}
@@ -199,11 +195,16 @@ func (r *Runner) write(ctx context.Context, writes []Write) error {
 	if err := r.try(ctx, writes); err != nil {
 		return err
 	}
-	for _, w := range writes {
+	for i, w := range writes {
 		// Ctrl-C must not leave it unknown whether a write was made.
 		if err := r.send(context.WithoutCancel(ctx), w); err != nil {
-			r.unsure = r.unsure || kube.Transient(err)
+			if r.unsure = r.unsure || kube.Transient(err); kube.Transient(err) && move.Unanswered != nil {
+				move.Unanswered()
+			}
 			return err
+		}
+		if move.Written != nil {
+			move.Written(i)
 		}
 		r.outcome.Writes = append(r.outcome.Writes, w.String())
 		r.touched.note(w)
@@ -276,14 +277,14 @@ func (r *Runner) interrupted(ctx context.Context) (*Outcome, error) {
 			break
 		}
 		move := r.next(s)
-		if move.State == StateDone && r.write(ctx, move.Writes) == nil {
+		if move.State == StateDone && r.write(ctx, move) == nil {
 			r.finish(move)
 			return &r.outcome, nil
 		}
 		if move.State != StateWait {
 			break
 		}
-		if r.waiting = move; len(move.Withdraw) > 0 && r.write(ctx, move.Withdraw) == nil {
+		if r.waiting = move; len(move.Withdraw) > 0 && r.write(ctx, Move{Writes: move.Withdraw}) == nil {
 			r.waiting.CarriesOn, r.waiting.Withdraw = "The request was withdrawn and will not fire later.", nil
 		}
 	}

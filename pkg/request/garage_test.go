@@ -134,7 +134,7 @@ func TestLayoutRequestsGoByWhatGarageSays(t *testing.T) {
 	expect(t, move, procedure.StateAct, "for "+api.ShortID(dead.ID))
 	expect(t, decide(t, g, Snapshot(Target{})), procedure.StateRefused, api.ShortID(dead.ID)+" is down")
 
-	move.Written()
+	move.Written(0)
 	expect(t, decide(t, g, skip), procedure.StateWait, "waiting for Garage to show")
 	g.Call("ClusterLayoutSkipDeadNodes", map[string]any{"version": 2, "allowMissingData": false}, nil)
 	expect(t, decide(t, g, skip), procedure.StateDone, "layout v2")

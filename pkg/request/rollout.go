@@ -56,6 +56,6 @@ func (p *RecoverRollout) Next(s *inspect.Snapshot) procedure.Move {
 		Note("This helps once something outside the spec has been put right. A corrected spec is taken up without it.")
 	nonce = s.Now.UTC().Format(time.RFC3339Nano)
 	move := procedure.Act(plan, procedure.Annotate(inspect.Clusters.Resource, c, "request a retry of the rollout", annotate.RecoverStorageRollout, nonce))
-	move.Written, move.Unanswered = func() { p.nonce = nonce }, func() { p.unanswered = nonce }
+	move.Written, move.Unanswered = func(int) { p.nonce = nonce }, func() { p.unanswered = nonce }
 	return move
 }

@@ -140,7 +140,7 @@ func (p *Send) start(o metav1.Object, c *inspect.Cluster) procedure.Move {
 	}
 	move, last := procedure.Act(plan, write), c.Status.LastOperation
 	sending := &receipt{o.GetUID(), last}
-	move.Written, move.Unanswered = func() { p.sent = sending }, func() { p.unanswered = sending }
+	move.Written, move.Unanswered = func(int) { p.sent = sending }, func() { p.unanswered = sending }
 	// A result in the same second as the last of its type could not be told from it.
 	if p.matches(last) && c.Snapshot.Now.Sub(last.TriggeredAt.Time) < time.Minute {
 		move.Delay = 1100*time.Millisecond - c.Snapshot.Now.Sub(p.firstSeen)

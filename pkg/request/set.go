@@ -59,7 +59,7 @@ func (p *Set) Next(s *inspect.Snapshot) procedure.Move {
 		return procedure.Refuse(p.Request.Name+" cannot be set on "+c.Name, found...)
 	}
 	move := procedure.Act(plan, procedure.Annotate(inspect.Clusters.Resource, c, "set "+p.Request.Name, p.Request.Key, p.Value))
-	move.Written = func() { p.written = true }
+	move.Written = func(int) { p.written = true }
 	return move
 }
 

@@ -51,7 +51,7 @@ func TestOneShotsTrace(t *testing.T) {
 		name, move := p.request.Name+"="+p.value, p.Next(states[at].Snapshot)
 		switch {
 		case want.refusal == "" && move.State == procedure.StateAct:
-			move.Written()
+			move.Written(0)
 		case want.refusal != "" && move.State == procedure.StateRefused && strings.Contains(words(move), want.refusal):
 			// Suppose that it was sent just before the Pod died.
 			p.sent = &receipt{states[at].Clusters()[0].UID, states[at].Clusters()[0].Status.LastOperation}

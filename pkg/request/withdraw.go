@@ -57,7 +57,7 @@ func (p *Withdraw) Next(s *inspect.Snapshot) procedure.Move {
 		plan.Step("withdraw %s, which goes with it", annotate.Find(p.Request.Kind, p.Request.Partner).Name)
 	}
 	move := procedure.Act(plan, removal(p.Request, o))
-	move.Written = func() { p.removed = true }
+	move.Written = func(int) { p.removed = true }
 	return move
 }
 
