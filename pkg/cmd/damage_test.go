@@ -208,3 +208,15 @@ func TestInputPastItsLimitsIsRefused(t *testing.T) {
 		run(t, "", "doctor", "-f", file).exits(2, "depth")
 	}
 }
+
+func TestANodeWithABadValueIsNamedAndKeepsItsClaims(t *testing.T) {
+	t.Parallel()
+	state := string(testenv.ReadFile(t, testenv.Recording(t, "manual")))
+	for _, edit := range [][2]string{
+		{"capacity: 10Gi", `capacity: "1e-999999999"`}, {"capacity: 10Gi", `capacity: "1e999999999"`}, {"capacity: 10Gi", "capacity: lots"},
+		{"clusterRef:\n      name: garage", "clusterRef: 5"},
+	} {
+		file := writeFile(t, "state.yaml", strings.Replace(state, edit[0], edit[1], 1))
+		run(t, "", "status", "--from", file).exits(0, "garagenode/garage-storage-a", "object-unreadable").lacks("Healthy", "delete pvc")
+	}
+}

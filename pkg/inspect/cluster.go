@@ -239,6 +239,11 @@ func (c *Cluster) Malformed() error {
 		}
 		err = cmp.Or(err, m.unreadablePod())
 	}
+	for _, node := range Nodes.In(c.Snapshot, c.Namespace) {
+		if node.Spec.ClusterRef.Name == "" { // it may be this cluster's
+			err = cmp.Or(err, c.Snapshot.Unreadable(Nodes.Collection, node))
+		}
+	}
 	return err
 }
 
@@ -254,7 +259,7 @@ func (c *Cluster) Claims() (used, unused []*corev1.PersistentVolumeClaim) {
 	for _, claim := range Claims.In(c.Snapshot, c.Namespace) {
 		if inUse[claim.Name] {
 			used = append(used, claim)
-		} else if claim.Labels[api.LabelCluster] == c.Name {
+		} else if claim.Labels[api.LabelCluster] == c.Name && c.Malformed() == nil { // or a node that was not read may use it
 			unused = append(unused, claim)
 		}
 	}

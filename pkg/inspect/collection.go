@@ -4,14 +4,17 @@ package inspect
 
 import (
 	"bytes"
-	stdjson "encoding/json"
 	"fmt"
+	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
@@ -133,12 +136,22 @@ type entry struct {
 	malformed error
 }
 
+// boundedQuantities keeps the decoder from a quantity such as 1e-999999999, which takes hours to parse.
+var boundedQuantities = sync.OnceValue(func() json.Options {
+	return json.WithUnmarshalers(json.UnmarshalFunc(func(raw []byte, q *resource.Quantity) (err error) {
+		if text := strings.Trim(string(raw), `" `); text != "null" {
+			*q, err = api.ParseQuantity(text)
+		}
+		return err
+	}))
+})
+
 func (c *Collection) decode(raw []byte) entry {
 	e := entry{object: c.empty()}
-	if err := json.Unmarshal(raw, e.object); err != nil {
-		// encoding/json carries on past a field of the wrong type, and its error never quotes the value.
+	if err := json.Unmarshal(raw, e.object, boundedQuantities()); err != nil {
+		// With these options the decoder carries on past a bad field, and quotes no text of the wrong type.
 		e.object = c.empty()
-		if err := stdjson.Unmarshal(raw, e.object); err != nil {
+		if err := json.Unmarshal(raw, e.object, jsonv1.DefaultOptionsV1(), boundedQuantities()); err != nil {
 			e.malformed = fmt.Errorf("%s has a form that this plugin does not know: %w", c.Object(e.object.GetName()), err)
 		}
 	}
