@@ -13,12 +13,14 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
 	"sigs.k8s.io/yaml"
+
+	"github.com/kubectl-garage/kubectl-garage/internal/input"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected results")
 
 func convertText(text string) (*File, error) {
-	files, err := Files([]string{Stdin}, strings.NewReader(text))
+	files, err := Files([]string{input.Stdin}, strings.NewReader(text))
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,14 +14,12 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/kubectl-garage/kubectl-garage/internal/input"
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
 )
 
 // MaxSize is the largest file that is read.
 const MaxSize = 64 << 20
-
-// Stdin is the path that stands for standard input.
-const Stdin = "-"
 
 const byteOrderMark = "\uFEFF"
 
@@ -84,24 +81,10 @@ func All(paths []string, stdin io.Reader) ([]*File, error) {
 }
 
 func (s *set) add(path string, stdin io.Reader, seen map[string]bool) error {
-	if path == Stdin {
+	if path == input.Stdin {
 		return s.read(&File{Path: "stdin", named: true}, stdin)
 	}
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return s.addFile(path, true, seen)
-	}
-	// The separator makes the walk enter a folder that is a symbolic link.
-	return filepath.WalkDir(path+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir() && entry.Name() == ".git":
-			return filepath.SkipDir
-		case entry.Type().IsRegular() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
-			return s.addFile(path, false, seen)
-		}
-		return nil
-	})
+	return input.Walk(path, func(file string) error { return s.addFile(file, file == path, seen) })
 }
 
 func (s *set) addFile(path string, named bool, seen map[string]bool) error {

@@ -23,7 +23,7 @@ var errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB", MaxBytes>>
 
 // Open opens a file, or standard input for "-".
 func Open(name string, stdin io.Reader) (io.ReadCloser, error) {
-	if name == "-" {
+	if name == Stdin {
 		return io.NopCloser(stdin), nil
 	}
 	return os.Open(name)

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/convert"
+	"github.com/kubectl-garage/kubectl-garage/internal/input"
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
 )
 
@@ -33,7 +34,7 @@ If any file cannot be converted, none is written.`,
 	out := a.addOutput(cmd)
 	_ = cmd.MarkFlagRequired("filename")
 	cmd.RunE = func(*cobra.Command, []string) error {
-		if *write && slices.Contains(*paths, convert.Stdin) {
+		if *write && slices.Contains(*paths, input.Stdin) {
 			return errors.New("--write needs files; it cannot rewrite standard input")
 		}
 		files, err := convert.Files(*paths, a.In)

@@ -78,7 +78,7 @@ func (r *reading) doctorSource(paths []string) (source inspect.Source, err error
 		return r.source()
 	case r.all:
 		return nil, errors.New("-f checks the namespaces that the manifests name, so it does not go with -A")
-	case r.from == convert.Stdin && slices.Contains(paths, convert.Stdin):
+	case r.from == input.Stdin && slices.Contains(paths, input.Stdin):
 		return nil, errors.New("-f and --from cannot both read standard input")
 	}
 	manifests, err := r.readManifests(paths)

@@ -3,9 +3,6 @@ package cmd
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -15,7 +12,7 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/pkg/upgrade"
 )
 
-const newManifestsUsage = "the new release's manifests: a `FILE`, a folder without its subfolders, or - for standard input; may be repeated"
+const newManifestsUsage = "the new release's manifests: a `FILE`, a folder to search, or - for standard input; may be repeated"
 
 func (a *app) upgradeCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -115,18 +112,8 @@ func (a *app) newManifests(names []string) (*upgrade.Manifests, error) {
 		return nil
 	}
 	for _, name := range names {
-		entries, notFolder := os.ReadDir(name)
-		if notFolder != nil {
-			if err := add(name); err != nil {
-				return nil, err
-			}
-		}
-		for _, entry := range entries {
-			if slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(entry.Name())) {
-				if err := add(filepath.Join(name, entry.Name())); err != nil {
-					return nil, err
-				}
-			}
+		if err := input.Walk(name, add); err != nil {
+			return nil, err
 		}
 	}
 	return manifests, manifests.Empty()

@@ -2,9 +2,12 @@ package cmd_test
 
 import (
 	"encoding/json"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -112,7 +115,7 @@ func TestAnAcknowledgedConfigFileLeadsOnToTheLegacyStatefulSet(t *testing.T) {
 	run(t, st.Kubeconfig, handOver...).exits(3, "reserved variables")
 	st.Patch(clusterKind, "garage", `metadata: {annotations: {`+annotate.AcknowledgeLegacyConfigMigration+`: "true"}}`)
 	run(t, st.Kubeconfig, "migrate", "config", "--yes", "--timeout=20s").exits(1, "migrate statefulset")
-	run(t, st.Kubeconfig, handOver...).exits(0, "label 3 Pods")
+	run(t, st.Kubeconfig, handOver...).exits(0, "Label 3 Pods")
 }
 
 // editLegacyContainers sets one field of the Garage container in the legacy StatefulSet, and makes its Pods anew with it.
@@ -144,6 +147,14 @@ func TestUpgradeCheckJudgesManifestsAndImages(t *testing.T) {
 	check("--garage-image", "garage:v1.3.0").exits(1, "v1.3.0 is not supported")
 	check("--garage-image", "garage:v3.0.0").exits(1, "different major releases")
 	check("--garage-image", "garage:latest").exits(0, "was not checked")
+	tree := t.TempDir()
+	for _, release := range []string{"v0.7.5", "v0.8.0"} {
+		manifest := `{kind: Deployment, metadata: {name: garage-operator}, spec: {template: {spec: {containers: [{name: manager, image: "garage-operator:` + release + `"}]}}}}`
+		if err := os.CopyFS(filepath.Join(tree, release), fstest.MapFS{"operator.yaml": {Data: []byte(manifest)}}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	check("-f", tree).exits(2, "the operator is given twice")
 	check("-f", writeFile(t, "other.yaml", "kind: ConfigMap")).exits(2, "no CRD, no Deployment and no GarageCluster")
 	check("-f", writeFile(t, "cut.yaml", "{kind: "+crdKind+", metadata: {name: "+tokenCRD+"}}")).exits(2, "cut short")
 }

@@ -59,7 +59,11 @@ func (m *Manifests) Add(document []byte) error {
 			return fmt.Errorf("deployment/%s: %w", o.Metadata.Name, err)
 		}
 		for _, container := range spec.Template.Spec.Containers {
-			if container.Name == api.OperatorContainer {
+			switch {
+			case container.Name != api.OperatorContainer || container.Image == "":
+			case m.Image != "" && m.Image != container.Image:
+				return fmt.Errorf("the operator is given twice, as %s and as %s", m.Image, container.Image)
+			default:
 				m.Image = container.Image
 			}
 		}
