@@ -23,6 +23,8 @@ type changing struct {
 
 	backupTo string
 	seal     *sealing
+	// anyNamespace is set when the procedure's namespace does not come from the context.
+	anyNamespace bool
 }
 
 func (a *app) addChanging(cmd *cobra.Command) *changing {
@@ -87,7 +89,7 @@ func (c *changing) resumeCommand(namespace string) string {
 			words = append(words, strings.Replace(c.args[i], *c.config.APIServer, kube.WithoutLogin(*c.config.APIServer), 1))
 		}
 	}
-	if *c.config.Namespace == "" && namespace != "" {
+	if *c.config.Namespace == "" && namespace != "" && !c.anyNamespace {
 		words = append(words, "-n", namespace)
 	}
 	return render.Command(words...)

@@ -47,6 +47,7 @@ With CLUSTER or -n it restores only that part of the backup.`,
 		Args: cobra.RangeArgs(1, 2),
 	}
 	c := a.addRunning(cmd)
+	c.anyNamespace = true
 	a.addIdentity(cmd)
 	empty := cmd.Flags().Bool("empty-store", false, "the volumes are lost: start with no objects, and keep the keys")
 	showSecrets := cmd.Flags().Bool("show-secrets", false, "with --dry-run -o yaml, print secret values")

@@ -6,6 +6,7 @@ package procedure
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -138,13 +139,20 @@ type Confirmation struct {
 
 // Step adds a step that can be taken back.
 func (p *Plan) Step(format string, args ...any) *Plan {
-	p.Steps = append(p.Steps, Step{Text: fmt.Sprintf(format, args...)})
-	return p
+	return p.add(fmt.Sprintf(format, args...), false)
 }
 
 // OneWay adds a step that cannot be undone.
 func (p *Plan) OneWay(format string, args ...any) *Plan {
-	p.Steps = append(p.Steps, Step{Text: fmt.Sprintf(format, args...), OneWay: true})
+	return p.add(fmt.Sprintf(format, args...), true)
+}
+
+// add begins a step with a capital, unless it begins with an object such as pod/a.
+func (p *Plan) add(text string, oneWay bool) *Plan {
+	if word, _, _ := strings.Cut(text, " "); !strings.Contains(word, "/") {
+		text = strings.ToUpper(text[:1]) + text[1:]
+	}
+	p.Steps = append(p.Steps, Step{text, oneWay})
 	return p
 }
 
