@@ -19,7 +19,7 @@ tools: ## Install every missing development program in .tools
 
 test: ## Run the tests against a local API server and Garage
 	@hack/tools.sh $(SERVERS)
-	go test -trimpath -count=1 -timeout 30m $(TESTFLAGS) ./...
+	go test -trimpath -count=1 -parallel 8 -timeout 45m $(TESTFLAGS) ./...
 
 e2e: ## Run the procedures on the disposable cluster that KUBECONFIG names
 	@test -n "$$KUBECONFIG" || { echo 'make e2e changes a cluster: set KUBECONFIG to a disposable one that runs garage-operator' >&2; exit 2; }

@@ -106,6 +106,14 @@ func startGarage(t testing.TB, nodes, factor int, token string) *Garage {
 // AddNode starts one more node, with no role, and connects it to the others.
 func (g *Garage) AddNode() *GarageNode {
 	g.t.Helper()
+	node := g.AddStranger()
+	node.connect()
+	return node
+}
+
+// AddStranger starts one more node that no other knows of.
+func (g *Garage) AddStranger() *GarageNode {
+	g.t.Helper()
 	addresses, err := freeAddresses(3)
 	Must(g.t, err)
 	dir, rpc, s3, admin := g.t.TempDir(), addresses[0], addresses[1], addresses[2]
@@ -116,7 +124,7 @@ func (g *Garage) AddNode() *GarageNode {
 	config := fmt.Appendf(nil, garageConfig, filepath.Join(dir, "meta"), filepath.Join(dir, "data"), g.factor, g.rpcSecret, rpc, g.Region, s3, admin, g.Token)
 	Must(g.t, os.WriteFile(node.ConfigFile, config, 0o600))
 	g.t.Cleanup(node.Stop)
-	node.Start()
+	node.launch()
 	g.Nodes = append(g.Nodes, node)
 	return node
 }
@@ -167,14 +175,27 @@ func (n *GarageNode) awaitHealth(wanted func(health) bool) {
 
 // Start brings a stopped node back with the same identity, and connects it to the running nodes.
 func (n *GarageNode) Start() {
-	t := n.cluster.t
-	t.Helper()
+	n.cluster.t.Helper()
+	n.launch()
+	n.connect()
+}
+
+// Peer is the node's ID and address, as Garage writes them.
+func (n *GarageNode) Peer() string { return n.ID + "@" + n.rpcAddress }
+
+func (n *GarageNode) connect() {
 	peers := []string{}
 	for _, peer := range n.cluster.Nodes {
-		if peer.process != nil {
-			peers = append(peers, peer.ID+"@"+peer.rpcAddress)
+		if peer != n && peer.process != nil {
+			peers = append(peers, peer.Peer())
 		}
 	}
+	Must(n.cluster.t, n.call("ConnectClusterNodes", peers, nil))
+}
+
+func (n *GarageNode) launch() {
+	t := n.cluster.t
+	t.Helper()
 	var err error
 	n.process, err = start(filepath.Dir(n.ConfigFile), "garage", "-c", n.ConfigFile, "server")
 	Must(t, err)
@@ -183,7 +204,6 @@ func (n *GarageNode) Start() {
 	for id := range info.Success {
 		n.ID = id
 	}
-	Must(t, n.call("ConnectClusterNodes", peers, nil))
 }
 
 func (n *GarageNode) logFile() string { return filepath.Join(filepath.Dir(n.ConfigFile), "garage.log") }

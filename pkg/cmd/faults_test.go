@@ -34,7 +34,10 @@ func TestProceduresUnderFaults(t *testing.T) {
 		}
 		t.Run(s.name+"/re-created under it", func(t *testing.T) {
 			t.Parallel()
-			recreated(t, s)
+			var applied bool
+			if t.Run("what it patched", func(t *testing.T) { applied = recreated(t, s) }); !applied {
+				t.Run("what it wrote first", func(t *testing.T) { recreatedAlike(t, s) })
+			}
 		})
 	}
 }
@@ -142,7 +145,8 @@ func twoAtOnce(t *testing.T, s scenario, st *testenv.State, args []string) {
 
 // recreated swaps the first cluster or node that the run patches for a new object of the same name,
 // as GitOps would. Consent was for the old one, so the run must not go on with the new.
-func recreated(t *testing.T, s scenario) {
+// It reports whether the run patched one.
+func recreated(t *testing.T, s scenario) bool {
 	st, args := s.load(t)
 	originals := map[string]unstructured.Unstructured{}
 	for _, o := range append(st.List(api.KindCluster), st.List(api.KindNode)...) {
@@ -166,9 +170,7 @@ func recreated(t *testing.T, s scenario) {
 				case <-t.Context().Done():
 				}
 			}
-			w.Header().Set("Content-Type", "application/json")
-			w.WriteHeader(answer.Code)
-			_, _ = answer.Body.WriteTo(w)
+			relay(w, answer)
 			return
 		}
 		server.ServeHTTP(w, r)
@@ -177,10 +179,7 @@ func recreated(t *testing.T, s scenario) {
 	s.operator = func(t *testing.T, st *testenv.State) {
 		select {
 		case o := <-patched:
-			st.Delete(o.GetKind(), o.GetName())
-			o.SetResourceVersion("")
-			o.SetUID("")
-			st.Create(jsonOf(o.Object))
+			recreate(st, &o)
 			close(swapped)
 		default:
 			if operator != nil && victim.Load() == nil {
@@ -189,10 +188,52 @@ func recreated(t *testing.T, s scenario) {
 		}
 	}
 	r := s.play(t, st, start(t, kubeconfig, "", args...))
-	if victim.Load() == nil {
-		t.Skip("it patches no cluster or node that was there before")
+	if victim.Load() != nil {
+		r.exits(1)
 	}
-	r.exits(1)
+	return victim.Load() != nil
+}
+
+// recreatedAlike is for a run whose consent was not about the object that it writes first, such as
+// one that it creates. That object is deleted and made again as it was. The run may stop or go on.
+func recreatedAlike(t *testing.T, s scenario) {
+	st, args := s.load(t)
+	var swapped atomic.Bool
+	r := s.play(t, st, start(t, proxy(t, st, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		r.Header.Del("Accept-Encoding")
+		if !isWrite(r) || r.Method == http.MethodDelete || !strings.HasPrefix(r.URL.Path, "/apis/"+api.Group) || swapped.Swap(true) {
+			server.ServeHTTP(w, r)
+			return
+		}
+		answer, o := httptest.NewRecorder(), &unstructured.Unstructured{}
+		if server.ServeHTTP(answer, r); o.UnmarshalJSON(answer.Body.Bytes()) != nil || answer.Code >= http.StatusMultipleChoices {
+			t.Errorf("the first write failed: %s", answer.Body)
+		} else {
+			recreate(st, o)
+		}
+		relay(w, answer)
+	}), "", args...))
+	switch {
+	case !swapped.Load():
+		t.Skip("it creates or patches no Garage object")
+	case r.code == 0:
+		s.check(t, st)
+	default:
+		r.exits(1, "deleted")
+	}
+}
+
+func recreate(st *testenv.State, o *unstructured.Unstructured) {
+	st.Delete(o.GetKind(), o.GetName())
+	o.SetResourceVersion("")
+	o.SetUID("")
+	st.Create(jsonOf(o.Object))
+}
+
+func relay(w http.ResponseWriter, answer *httptest.ResponseRecorder) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(answer.Code)
+	_, _ = answer.Body.WriteTo(w)
 }
 
 // The server is shared, so this test runs alone, and restarts it once for each batch of procedures

@@ -190,6 +190,20 @@ var _ = register(drainScenario, scaleUpScenario, scenario{
 	says:  []string{"every GarageBucket stops reconciling", "resume node " + nodeA},
 	check: func(t *testing.T, st *testenv.State) { run(t, st.Kubeconfig, "status").exits(0, "new cables") },
 }, scenario{
+	name: "resume node", recording: "manual", args: []string{"resume", "node", nodeA, "--yes"}, operator: suspendOperator,
+	prepare: func(t *testing.T, st *testenv.State) {
+		st.Patch(nodeKind, nodeA, `spec: {maintenance: {suspended: true}}`)
+		suspendOperator(t, st)
+	},
+	check: func(t *testing.T, st *testenv.State) {
+		if strings.Contains(jsonOf(st.Get(nodeKind, nodeA).Object["spec"]), "suspended") {
+			t.Error("it is still suspended")
+		}
+	},
+}, scenario{
+	name: "suspend cluster", recording: "manual", args: []string{"suspend", "cluster", "--reason=move", "--yes"}, operator: suspendOperator, says: []string{"resume cluster"},
+	check: func(t *testing.T, st *testenv.State) { run(t, st.Kubeconfig, "status").exits(0, "suspended", "move") },
+}, scenario{
 	name: "resume cluster", recording: "manual", args: []string{"resume", "cluster", "--yes"}, operator: suspendOperator,
 	prepare: func(t *testing.T, st *testenv.State) {
 		st.Patch("GarageCluster", "garage", `{metadata: {annotations: {kubectl-garage/suspend-reason: move, `+annotate.TriggerSnapshot+`: "true"}}, spec: {maintenance: {suspended: true}}}`)

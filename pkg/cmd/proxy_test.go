@@ -78,7 +78,7 @@ func bodyOf(r *http.Request) []byte {
 func isWrite(r *http.Request) bool {
 	dryRun := r.URL.Query().Has("dryRun") || (r.Method == http.MethodDelete && bytes.Contains(bodyOf(r), []byte("dryRun")))
 	onlyAsks := func(suffix string) bool { return strings.HasSuffix(r.URL.Path, suffix) }
-	return r.Method != http.MethodGet && !dryRun && !slices.ContainsFunc([]string{"/selfsubjectaccessreviews", "/portforward", "/v2/ListWorkers"}, onlyAsks)
+	return r.Method != http.MethodGet && !dryRun && !slices.ContainsFunc([]string{"/selfsubjectaccessreviews", "/portforward", "/v2/ListWorkers", "/v2/GetBlockInfo"}, onlyAsks)
 }
 
 // land passes a write on and keeps the answer from the client. It reports whether the write was made.

@@ -53,23 +53,46 @@ func inRollout(_ *testing.T, st *testenv.State) {
 		`", workloadUid: w, previousPodUid: p, desiredPodSpecHash: s, desiredConfigHash: c}}`)
 }
 
-var repairScenario = scenario{
-	name: "repair", recording: "healthy", args: []string{"repair", "block-refs", "--yes"}, repeats: true, says: []string{"BlockRefs repair was started"},
-	operator: func(_ *testing.T, st *testenv.State) {
-		if value := clusterRequest(st, annotate.TriggerRepair); value != "" {
-			recordOperation(st, "Repair:"+value, "")
-			armCluster(st, annotate.TriggerRepair, nil)
+// serves is an operator that carries out a request and then removes it.
+func serves(key string, carryOut func(st *testenv.State, value string)) func(*testing.T, *testenv.State) {
+	return func(_ *testing.T, st *testenv.State) {
+		if value := clusterRequest(st, key); value != "" {
+			carryOut(st, value)
+			armCluster(st, key, nil)
 		}
-	},
-	check: func(t *testing.T, st *testenv.State) {
-		if got := textAt(st.Get(api.KindCluster, "garage"), "status.lastOperation.type"); got != "Repair:BlockRefs" {
-			t.Errorf("the last operation is %q", got)
-		}
-		nothingArmed(t, st)
-	},
+	}
 }
 
-var _ = register(repairScenario, scenario{
+// recorded is the scenario of a request of which the operator keeps a record.
+func recorded(line, key, value, operation, says string) scenario {
+	args := append(strings.Fields(line), "--yes")
+	return scenario{
+		name: line, recording: "healthy", args: args, repeats: true, says: []string{says},
+		operator: serves(key, func(st *testenv.State, given string) {
+			if given == value {
+				recordOperation(st, operation, "")
+			}
+		}),
+		check: func(t *testing.T, st *testenv.State) {
+			if got := textAt(st.Get(api.KindCluster, "garage"), "status.lastOperation.type"); got != operation {
+				t.Errorf("the last operation is %q", got)
+			}
+			nothingArmed(t, st)
+		},
+	}
+}
+
+func scrub(command string) scenario {
+	return recorded("scrub "+command, annotate.ScrubCommand, command, "Scrub:"+command, "told to "+command+" its scrub")
+}
+
+var repairScenario = recorded("repair block-refs", annotate.TriggerRepair, "BlockRefs", "Repair:BlockRefs", "BlockRefs repair was started")
+
+var _ = register(repairScenario, scrub("start"), scrub("pause"), scrub("resume"), scrub("cancel"),
+	recorded("snapshot", annotate.TriggerSnapshot, api.True, "Snapshot", "every node has made a snapshot"),
+	recorded("blocks retry", annotate.RetryBlockResync, api.True, "RetryBlockResync:3", "retries were started: 3"))
+
+var _ = register(scenario{
 	name: "bucket cleanup-uploads", recording: "healthy", args: []string{"bucket", "cleanup-uploads", "photos", "--older-than", "7d", "--yes"}, repeats: true, traceless: true,
 	prepare: func(_ *testing.T, st *testenv.State) {
 		setAnnotation(st, api.KindBucket, "photos", annotate.CleanupMPUOlderThan, "1ms")
@@ -246,7 +269,7 @@ func TestSkipDeadNodesDisarmsAForgottenAllowMissingData(t *testing.T) {
 	t.Parallel()
 	st := testenv.Load(t, "healthy")
 	armCluster(st, annotate.AllowMissingData, api.True)
-	run(t, st.Kubeconfig, "layout", "skip-dead-nodes", "--yes", "--without-live-checks", "--wait=false").exits(0, "withdraw the allow-missing-data")
+	run(t, st.Kubeconfig, "layout", "skip-dead-nodes", "--yes", "--without-live-checks", "--wait=false").exits(0, "Withdraw the allow-missing-data")
 	if clusterRequest(st, annotate.SkipDeadNodes) != api.True || clusterRequest(st, annotate.AllowMissingData) != "" {
 		t.Errorf("annotations: %v", st.Get(api.KindCluster, "garage").GetAnnotations())
 	}

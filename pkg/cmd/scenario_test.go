@@ -1,10 +1,13 @@
 package cmd_test
 
 import (
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/testenv"
+	"github.com/kubectl-garage/kubectl-garage/pkg/rights"
 )
 
 // scenario is one procedure from start to end on a real API server, with the test playing the
@@ -92,5 +95,15 @@ func TestProcedures(t *testing.T) {
 			s.play(t, st, start(t, leastUser(t, st, args), "", args...)).exits(0, s.says...)
 			s.check(t, st)
 		})
+	}
+}
+
+func TestEveryProcedureHasAScenario(t *testing.T) {
+	t.Parallel()
+	for path := range rights.Table() {
+		command, _, _ := commandTree().Find(strings.Fields(path))
+		if command.Flags().Lookup("dry-run") != nil && !slices.ContainsFunc(scenarios, func(s scenario) bool { return commandIn(s.args) == path }) {
+			t.Errorf("%s has none", path)
+		}
 	}
 }

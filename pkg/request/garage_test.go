@@ -1,12 +1,8 @@
 package request
 
 import (
-	"crypto/hmac"
 	"crypto/rand"
-	"crypto/sha256"
-	"fmt"
 	"net/http"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -49,46 +45,13 @@ func expect(t *testing.T, move procedure.Move, state procedure.State, fragments 
 	}
 }
 
-// uploader returns a function that stores objects in a new bucket, with AWS Signature Version 4.
-func uploader(t *testing.T, g *testenv.Garage) func(key, content string) {
-	var bucket struct{ ID string }
-	var key struct{ AccessKeyID, SecretAccessKey string }
-	g.Call("CreateBucket", map[string]any{"globalAlias": "photos"}, &bucket)
-	g.Call("CreateKey", map[string]any{}, &key)
-	g.Call("AllowBucketKey", map[string]any{"bucketId": bucket.ID, "accessKeyId": key.AccessKeyID, "permissions": map[string]bool{"write": true}}, nil)
-	return func(name, content string) {
-		request, _ := http.NewRequestWithContext(t.Context(), http.MethodPut, g.S3URL+"/photos/"+name, strings.NewReader(content))
-		const signed, payload = "host;x-amz-content-sha256;x-amz-date", "UNSIGNED-PAYLOAD"
-		now := time.Now().UTC().Format("20060102T150405Z")
-		scope := []string{now[:8], g.Region, "s3", "aws4_request"}
-		canonical := fmt.Appendf(nil, "PUT\n%s\n\nhost:%s\nx-amz-content-sha256:%s\nx-amz-date:%s\n\n%s\n%[3]s", request.URL.Path, request.Host, payload, now, signed)
-		signature := []byte("AWS4" + key.SecretAccessKey)
-		for _, part := range append(scope, fmt.Sprintf("AWS4-HMAC-SHA256\n%s\n%s\n%x", now, strings.Join(scope, "/"), sha256.Sum256(canonical))) {
-			mac := hmac.New(sha256.New, signature)
-			mac.Write([]byte(part))
-			signature = mac.Sum(nil)
-		}
-		request.Header.Set("X-Amz-Date", now)
-		request.Header.Set("X-Amz-Content-Sha256", payload)
-		request.Header.Set("Authorization", fmt.Sprintf("AWS4-HMAC-SHA256 Credential=%s/%s,SignedHeaders=%s,Signature=%x", key.AccessKeyID, strings.Join(scope, "/"), signed, signature))
-		response, err := http.DefaultClient.Do(request)
-		if err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusOK {
-			t.Fatal(response, err)
-		}
-	}
-}
-
 func TestPurgeShowsWhatItWouldDestroy(t *testing.T) {
 	t.Parallel()
 	g := testenv.StartGarage(t, 1)
-	put, content := uploader(t, g), strings.Repeat(rand.Text(), 400)
+	put, content := g.NewBucket("photos"), strings.Repeat(rand.Text(), 400)
 	put("cat.jpg", content)
 	put("tiny.txt", "stored inline")
-	files, _ := filepath.Glob(filepath.Join(filepath.Dir(g.Nodes[0].ConfigFile), "data", "*", "*", "*"))
-	if len(files) != 1 {
-		t.Fatalf("want one block, got %v", files)
-	}
-	hash := filepath.Base(files[0])[:64]
+	hash := g.Blocks()[0]
 	purge := func(hashes ...string) *Send {
 		p, err := PurgeBlocks(Target{}, hashes)
 		if err != nil {
