@@ -92,8 +92,8 @@ func BenchmarkCommands(b *testing.B) {
 	near.offline(b, "one-file", "", 1)
 
 	b.Run("tenfold", func(b *testing.B) {
-		st.LoadCopies(b, map[string]int{"GarageNode": 36, "Pod": 36, "PersistentVolumeClaim": 63, "GarageBucket": 250, "GarageKey": 250}, "tenfold")
-		st.RunCopies("tenfold")
+		st.LoadCopies(b, testenv.Growth{StorageNodes: 36, Buckets: 250, Keys: 250}, "tenfold")
+		st.RunIn("tenfold")
 		large := near.in(b, "tenfold")
 		files := large.inputs(b)
 		large.each(b, "near", reading(files), changing(files))
@@ -105,10 +105,10 @@ func BenchmarkCommands(b *testing.B) {
 		for i := range 200 {
 			sites = append(sites, fmt.Sprintf("site-%d", i))
 		}
-		st.LoadCopies(b, map[string]int{"GarageBucket": 25, "GarageKey": 25}, sites[0])
+		st.LoadCopies(b, testenv.Growth{Buckets: 25, Keys: 25}, sites[0])
 		site := near.in(b, sites[0])
 		alone := site.medians(b, []string{"kubectl-garage status"})[0]
-		st.LoadCopies(b, map[string]int{"GarageBucket": 25, "GarageKey": 25}, sites[1:]...)
+		st.LoadCopies(b, testenv.Growth{Buckets: 25, Keys: 25}, sites[1:]...)
 		b.Run("among-others", func(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(float64(site.medians(b, []string{"kubectl-garage status"})[0].time)/float64(alone.time), "time-ratio")
@@ -116,13 +116,13 @@ func BenchmarkCommands(b *testing.B) {
 		near.each(b, "all", wholeFleet())
 		near.far(b, 50*time.Millisecond).each(b, "all-50ms", wholeFleet())
 		site.rounds = 1
-		st.RunCopies(sites[0])
+		st.RunIn(sites[0])
 		files := site.inputs(b)
 		site.each(b, "one", reading(files), changing(files))
 		near.rounds = 1
 		near.offline(b, "file", " -A", 200)
 		// So far no Garage has answered for the fleet. Here one answers for all of it, on the same cores.
-		st.RunCopies(sites...)
+		st.RunIn(sites...)
 		near.each(b, "answering", []job{{"status -A --live", nil}, {"backup -A --plaintext --to $OUT", nil}})
 	})
 }

@@ -50,8 +50,8 @@ type GarageNode struct {
 	ID, Zone        string
 	AdminURL, S3URL string
 	ConfigFile      string // for `garage -c`
-	Pod             string // the one it stands behind, after LoadRunning
 
+	name       string // its GarageNode's, after LoadRunning
 	cluster    *Garage
 	rpcAddress string
 	process    *process

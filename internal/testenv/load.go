@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -85,33 +84,6 @@ func (r recorded) load(t testing.TB, with company) *State {
 	}
 	l.put(state.Namespace, r.objects)
 	return state
-}
-
-// LoadCopies puts the state's Garage namespace into each named namespace for good.
-// Of each kind in repeat, the first object is added that many times more.
-func (state *State) LoadCopies(t testing.TB, repeat map[string]int, names ...string) {
-	t.Helper()
-	s, r := state.Server, state.recorded
-	r.objects = slices.Clone(r.objects)
-	for kind, times := range repeat {
-		model := r.ofKind(kind)[0]
-		for i := range times {
-			again := model.DeepCopy()
-			again.SetName(fmt.Sprintf("%s-%d", model.GetName(), i))
-			again.SetUID("")
-			r.objects = append(r.objects, again)
-		}
-	}
-	var loading sync.WaitGroup
-	turns := make(chan struct{}, 4)
-	for _, name := range names {
-		turns <- struct{}{}
-		loading.Go(func() {
-			defer func() { <-turns }()
-			r.loader(t, name).put(s.namespace(t, name), r.objects)
-		})
-	}
-	loading.Wait()
 }
 
 type recorded struct {

@@ -29,7 +29,7 @@ func LoadRunning(t testing.TB, recording string) *State {
 	var identities []string
 	for i, node := range nodes {
 		process := garage.Nodes[i]
-		process.Zone, process.Pod = text(node, "spec", "zone"), node.GetName()+"-0"
+		process.Zone, process.name = text(node, "spec", "zone"), node.GetName()
 		tags, _, _ := unstructured.NestedStringSlice(node.Object, "status", "tags")
 		roles = append(roles, role{ID: process.ID, Zone: process.Zone, Tags: tags})
 		if capacity, err := resource.ParseQuantity(text(node, "spec", "capacity")); err == nil { // a gateway has none
@@ -42,21 +42,8 @@ func LoadRunning(t testing.TB, recording string) *State {
 
 	state := r.load(t, running)
 	state.Garage = garage
-	state.RunCopies(state.Name)
+	state.RunIn(state.Name)
 	return state
-}
-
-// RunCopies puts the state's Garage behind the Pods of namespaces that LoadCopies has filled.
-func (s *State) RunCopies(namespaces ...string) {
-	for _, name := range namespaces {
-		for _, pod := range s.Server.namespace(s.t, name).List("Pod") {
-			for _, node := range s.Garage.Nodes {
-				if node.Pod != "" && strings.HasPrefix(pod.GetName(), node.Pod) { // a repeated Pod has a suffix
-					s.Server.kubelet.pods.Store(name+"/"+pod.GetName(), node)
-				}
-			}
-		}
-	}
 }
 
 func (r recorded) ofKind(kind string) []*unstructured.Unstructured {
