@@ -20,6 +20,7 @@ func TestPrintedCommandsReachTheSameCluster(t *testing.T) {
 	aim := " --kubeconfig " + kubeconfig + " --context 'a b' --cluster c --server https://127.0.0.1:1 --user u --as me --as-group x --as-group y"
 	run(t, kubeconfig, args...).exits(1, "-n storage"+aim+"\n").lacks("planted")
 	run(t, kubeconfig, append(args, "-o", "xml")...).exits(2, "status --help\n")
+	run(t, kubeconfig, append(args, "-s", "https://127.0.0.1:1/sites/a@b")...).exits(1, "--server https://127.0.0.1:1/sites/a@b")
 	for _, format := range []string{"json", "yaml"} {
 		var status view.Status
 		r := run(t, kubeconfig, append(args, "-o", format)...).lacks("planted")

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptrace"
+	"net/url"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -50,6 +51,9 @@ func (c *Client) Host() string { return WithoutLogin(c.Config.Host) }
 
 // WithoutLogin drops "user:password@" from a server's address, which need not have a scheme.
 func WithoutLogin(server string) string {
+	if address, err := url.Parse(server); err == nil && address.Host != "" && address.User == nil {
+		return server // an @ is then part of its path
+	}
 	at := strings.LastIndex(server, "@")
 	if scheme, _, found := strings.Cut(server[:at+1], "://"); found {
 		return scheme + "://" + server[at+1:]
