@@ -304,6 +304,10 @@ func TestSavedStates(t *testing.T) {
 
 	const cluster = `{apiVersion: garage.rajsingh.info/v1beta2, kind: GarageCluster, metadata: {name: g, namespace: ns}, `
 	run(t, "", "status", "--from", writeFile(t, "bare", cluster+`spec: {storage: {}}}`)).exits(0, "Unknown", "the file has no pods")
+	elsewhere := writeFile(t, "elsewhere", cluster+"spec: {storage: {}}}\n---\n{apiVersion: v1, kind: Pod, metadata: {name: operator, namespace: system}}")
+	for _, scope := range []string{"--namespace=ns", "-A"} {
+		run(t, "", "status", "--from", elsewhere, scope).exits(0, "Unknown", "the file has pods only of other namespaces")
+	}
 	run(t, "", "status", "--from", writeFile(t, "odd", cluster+`spec: {gateway: true}}`)).exits(0, "Unknown", "object-unreadable")
 	run(t, "", "status", "--from", writeFile(t, "old", strings.Replace(cluster, "v1beta2", "v1beta1", 1)+`spec: {}}`)).exits(2, "garageclusters.v1beta2")
 	hostile := writeFile(t, "hostile", cluster+`spec: {storage: {}}, status: {phase: Failed, conditions: [`+condition("Ready", "False", api.ReasonReconcileFailed, `\e[2J\u009b\u202e\r`+"end")+`]}}`)

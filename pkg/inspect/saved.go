@@ -26,8 +26,9 @@ type Saved struct {
 	// Live holds the readings of Garage that the file has, by cluster.
 	Live map[api.Ref]*Live
 
-	// objects has an entry for every kind that the file is known to have listed.
 	objects map[schema.GroupKind][]savedObject
+	// listed are the kinds that the file says it has in full.
+	listed []schema.GroupKind
 	// shelves are the kinds of which each namespace has an object.
 	shelves map[shelf]bool
 }
@@ -69,14 +70,7 @@ type envelope struct {
 }
 
 // Listed records that a kind was read, so that having none of it means that none existed.
-func (f *Saved) Listed(kind schema.GroupKind) {
-	if f.objects == nil {
-		f.objects, f.shelves = map[schema.GroupKind][]savedObject{}, map[shelf]bool{}
-	}
-	if _, listed := f.objects[kind]; !listed {
-		f.objects[kind] = nil
-	}
-}
+func (f *Saved) Listed(kind schema.GroupKind) { f.listed = append(f.listed, kind) }
 
 // Add takes the JSON of an object or of a List, and keeps the bytes.
 func (f *Saved) Add(raw []byte) error {
@@ -108,7 +102,9 @@ func (f *Saved) Add(raw []byte) error {
 		return errors.New("not a Kubernetes object: it has no apiVersion and kind")
 	}
 	kind := schema.FromAPIVersionAndKind(e.APIVersion, e.Kind)
-	f.Listed(kind.GroupKind())
+	if f.objects == nil {
+		f.objects, f.shelves = map[schema.GroupKind][]savedObject{}, map[shelf]bool{}
+	}
 	f.shelves[shelf{kind.GroupKind(), e.Metadata.Namespace}] = true
 	f.objects[kind.GroupKind()] = append(f.objects[kind.GroupKind()],
 		savedObject{kind.Version, e.Metadata.Namespace, e.Metadata.Name, e.Metadata.Labels, raw})
@@ -167,7 +163,8 @@ func (f *Saved) answer(a *answer) error {
 	if err := cmp.Or(labelErr, fieldErr); err != nil {
 		return err
 	}
-	objects, listed := f.objects[a.Collection.groupKind()]
+	objects, inFull := f.objects[a.Collection.groupKind()], slices.Contains(f.listed, a.Collection.groupKind())
+	listed := inFull || len(objects) > 0
 	for _, o := range objects {
 		if !a.covers(a.Collection, o.namespace, o.name) || !byLabel.Matches(o.labels) || !byField.Matches(fields.Set{"metadata.name": o.name}) {
 			continue
@@ -188,5 +185,19 @@ func (f *Saved) answer(a *answer) error {
 	if !listed {
 		return fmt.Errorf("the file has no %s", a.Collection.Plural)
 	}
+	if c := a.Collection; !inFull && len(a.objects) == 0 && c.Group != api.Group && !c.Everywhere && !c.ClusterScoped && f.onlyGarageKinds(a.Namespace) {
+		return fmt.Errorf("the file has %s only of other namespaces", c.Plural)
+	}
 	return nil
+}
+
+// onlyGarageKinds reports whether the file has nothing but the operator's kinds of a namespace, or
+// when it is empty of any that has a cluster. Its Pods were then saved from elsewhere, and are not gone.
+func (f *Saved) onlyGarageKinds(namespace string) bool {
+	for s := range f.shelves {
+		if s.kind.Group != api.Group && (s.namespace == namespace || namespace == "") && f.holds(s.namespace, Clusters.Collection) {
+			return false
+		}
+	}
+	return namespace == "" || f.holds(namespace, Clusters.Collection)
 }
