@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/kubectl-garage/kubectl-garage/internal/render"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 	"github.com/kubectl-garage/kubectl-garage/pkg/inspect"
 	"github.com/kubectl-garage/kubectl-garage/pkg/quorum"
@@ -95,6 +96,9 @@ func Examiner(survey *inspect.Survey) func(*inspect.Cluster) Examination {
 			if len(s.Findings)+len(s.Skipped) == before {
 				passed++
 			}
+		}
+		if m := survey.Manifests; m != nil && len(m.Unchecked) > 0 {
+			s.Skipped = append(s.Skipped, Skip{"kind-unknown", api.RefTo(s).String(), "this plugin does not know the kind of " + render.Names(m.Unchecked)})
 		}
 		slices.SortStableFunc(s.Findings, func(a, b Finding) int { return order[a.ID] - order[b.ID] })
 		Sort(s.Findings)

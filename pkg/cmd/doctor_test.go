@@ -125,10 +125,14 @@ func TestDoctorOnManifests(t *testing.T) {
 		soundCluster + "    replicas: ${N}":   "if it is a placeholder",
 		soundCluster + "---\n" + soundCluster: "is given twice",
 
-		soundCluster + "---\n{apiVersion: garage.rajsingh.info/v1beta1, kind: Garagekey}": "is spelled GarageKey",
+		soundCluster + "---\n{apiVersion: garage.rajsingh.info/v1beta1, kind: Garagekey}":    "is spelled GarageKey",
+		soundCluster + "---\n{apiVersion: garage.rajsingh.info/v1beta1, kind: GarageBukcet}": "is spelled GarageBucket",
+		soundCluster + "---\n{apiVersion: garage.rajsingh.io/v1beta1, kind: GarageBucket}":   "is spelled garage.rajsingh.info",
 	} {
 		run(t, "", "doctor", "-f", file(text)).exits(2, cause)
 	}
+	others := "---\n{apiVersion: garage.rajsingh.info/v1, kind: GarageMirror, metadata: {name: m}}\n---\n{apiVersion: deuxfleurs.fr/v1, kind: GarageNode}"
+	run(t, "", "doctor", "-f", file(soundCluster+others), "--strict").exits(0, "does not know the kind of GarageMirror/m. [kind-unknown]")
 	run(t, "", "doctor", "-f", file(soundCluster), "-A").exits(2, "does not go with -A")
 
 	imported := `{apiVersion: garage.rajsingh.info/v1beta1, kind: GarageKey, metadata: {name: "k\e[2J"}, spec: {clusterRef: {name: garage}, importKey: {secretAccessKey: hush-hush}}}`

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agnivade/levenshtein"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -24,6 +25,8 @@ type Manifests struct {
 	Base Source
 	// Namespace is for the objects that name none.
 	Namespace string
+	// Unchecked are the objects of the operator's group whose kind is not known.
+	Unchecked []string
 
 	files Saved
 	json  map[manifestID][]byte
@@ -60,14 +63,17 @@ func (m *Manifests) add(object *unstructured.Unstructured) error {
 	kind := object.GroupVersionKind().GroupKind()
 	readable := []*Collection{Clusters.Collection, Nodes.Collection, Buckets.Collection, Keys.Collection, Grants.Collection, AdminTokens.Collection,
 		Claims.Collection, Secrets.Collection, Namespaces.Collection, StorageClasses.Collection, AccessClasses.Collection}
-	i := slices.IndexFunc(readable, func(c *Collection) bool {
-		return c.Group == kind.Group && (strings.EqualFold(c.Kind, kind.Kind) || strings.EqualFold(c.Plural, kind.Kind))
-	})
-	if i < 0 {
+	i := slices.IndexFunc(readable, func(c *Collection) bool { return c.meantBy(kind) })
+	switch { // passing over one of these in silence would leave it unchecked, and look fine
+	case i < 0 && kind.Group == api.Group:
+		m.Unchecked = append(m.Unchecked, kind.Kind+"/"+object.GetName())
 		return nil
-	}
-	if readable[i].Kind != kind.Kind { // passing over it would leave it unchecked, and look fine
+	case i < 0:
+		return nil
+	case readable[i].Kind != kind.Kind:
 		return fmt.Errorf("the kind %q is spelled %s", kind.Kind, readable[i].Kind)
+	case readable[i].Group != kind.Group:
+		return fmt.Errorf("the group %q is spelled %s", kind.Group, readable[i].Group)
 	}
 	collection, ours := readable[i], kind.Group == api.Group
 	if object.GetNamespace() == "" && !collection.ClusterScoped {
@@ -98,6 +104,15 @@ func (m *Manifests) add(object *unstructured.Unstructured) error {
 	}
 	m.json[id] = raw
 	return m.files.Add(raw)
+}
+
+// meantBy reports whether a manifest names this kind, perhaps with a typing mistake. Only the
+// operator's names are long and few enough to be guessed at.
+func (c *Collection) meantBy(kind schema.GroupKind) bool {
+	near := func(typed, name string) bool {
+		return strings.EqualFold(typed, name) || c.Group == api.Group && levenshtein.ComputeDistance(strings.ToLower(typed), strings.ToLower(name)) <= 2
+	}
+	return near(kind.Group, c.Group) && (near(kind.Kind, c.Kind) || strings.EqualFold(kind.Kind, c.Plural))
 }
 
 // defaultReplicas fills in the only defaults of the schema that differ from our zero values.
