@@ -78,6 +78,9 @@ func BenchmarkCommands(b *testing.B) {
 	build(b, programs, "peak", "bench/peak")
 	st := testenv.LoadRunning(b, "healthy")
 	near := shell{home: b.TempDir(), kubeconfig: st.Kubeconfig, rounds: 3}
+	version, err := near.command([]string{"kubectl", "version", "--client"}).Output()
+	testenv.Must(b, err)
+	fmt.Println("kubectl:", strings.Fields(string(version))[2]) // every ratio depends on which one is on PATH
 	b.Run("start-up", func(b *testing.B) {
 		near.compare(b, "--help", []string{"bare --help"})
 		b.ReportMetric(float64(size)/1e6, "MB")
