@@ -118,7 +118,6 @@ func BenchmarkCommands(b *testing.B) {
 		})
 		near.each(b, "all", wholeFleet())
 		near.far(b, 50*time.Millisecond).each(b, "all-50ms", wholeFleet())
-		site.rounds = 1
 		st.RunIn(sites[0])
 		files := site.inputs(b)
 		site.each(b, "one", reading(files), changing(files))

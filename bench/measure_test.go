@@ -5,6 +5,7 @@ package bench
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"net"
 	"os"
@@ -22,10 +23,11 @@ import (
 	"github.com/kubectl-garage/kubectl-garage/internal/testenv"
 )
 
-// cost is what a run of commands took: their time added up, and the largest one's memory.
+// cost is what a run of commands took: their times added up, and the largest one's memory.
 type cost struct {
-	time   time.Duration
-	memory int64
+	// What time has beyond cpu was spent waiting for a server.
+	time, cpu time.Duration
+	memory    int64
 }
 
 // shell runs command lines as a user with one kubeconfig would, with kubectl's discovery cache warm.
@@ -48,18 +50,19 @@ func (s shell) words(line string) []string {
 }
 
 // elapsed runs each line as a process. A finding or a refusal is an answer; an error has measured nothing.
-func (s shell) elapsed(b *testing.B, lines []string) (total time.Duration) {
+func (s shell) elapsed(b *testing.B, lines []string) (total cost) {
 	for _, line := range lines {
 		var stderr bytes.Buffer
 		command := s.command(s.words(line))
 		command.Stderr = &stderr
 		started := time.Now()
 		err := command.Run()
-		total += time.Since(started)
+		total.time += time.Since(started)
 		ours := strings.HasPrefix(line, "kubectl-garage ") || strings.HasPrefix(line, "kubectl garage ")
 		if code := command.ProcessState.ExitCode(); err != nil && (!ours || (code != 1 && code != 3)) {
 			b.Fatalf("%s: %v\n%s", line, err, &stderr)
 		}
+		total.cpu += command.ProcessState.UserTime() + command.ProcessState.SystemTime()
 	}
 	return total
 }
@@ -78,7 +81,7 @@ func (s shell) peak(b *testing.B, lines []string) (most int64) {
 
 // medians warms each contender up, and then runs them in turn, so that noise falls on all alike.
 func (s shell) medians(b *testing.B, contenders ...[]string) []cost {
-	costs, samples := make([]cost, len(contenders)), make([][]time.Duration, len(contenders))
+	costs, samples := make([]cost, len(contenders)), make([][]cost, len(contenders))
 	for i, lines := range contenders {
 		costs[i].memory = s.peak(b, lines)
 	}
@@ -87,9 +90,9 @@ func (s shell) medians(b *testing.B, contenders ...[]string) []cost {
 			samples[i] = append(samples[i], s.elapsed(b, lines))
 		}
 	}
-	for i, times := range samples {
-		slices.Sort(times)
-		costs[i].time = times[len(times)/2]
+	for i, runs := range samples {
+		slices.SortFunc(runs, func(a, b cost) int { return cmp.Compare(a.time, b.time) })
+		costs[i].time, costs[i].cpu = runs[len(runs)/2].time, runs[len(runs)/2].cpu
 	}
 	return costs
 }
@@ -99,6 +102,7 @@ func (s shell) compare(b *testing.B, command string, replaces []string) {
 	costs := s.medians(b, []string{"kubectl-garage " + command}, []string{"kubectl garage " + command}, replaces)
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(milliseconds(costs[0].time), "ms")
+	b.ReportMetric(milliseconds(costs[0].cpu), "ms-of-cpu")
 	b.ReportMetric(milliseconds(costs[1].time), "ms-through-kubectl")
 	b.ReportMetric(float64(costs[0].memory>>10), "MiB")
 	if len(replaces) > 0 {
