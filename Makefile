@@ -5,6 +5,8 @@ export CGO_ENABLED := 0
 VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo v0.1.0-dev)
 BUILD = -trimpath -ldflags '-s -w -X main.version=$(VERSION)' ./cmd/kubectl-garage
 SERVERS := etcd kube-apiserver kubectl garage
+# It must be built with a Go at least as new as the code's.
+LINTER := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 
 .PHONY: build install tools test e2e lint docs bench dist help
 
@@ -15,7 +17,7 @@ install: ## Install kubectl-garage in Go's bin folder
 	go install $(BUILD)
 
 tools: ## Install every missing development program in .tools
-	@hack/tools.sh $(SERVERS) golangci-lint goreleaser
+	@hack/tools.sh $(SERVERS) goreleaser
 
 test: ## Run the tests against a local API server and Garage
 	@hack/tools.sh $(SERVERS)
@@ -27,10 +29,9 @@ e2e: ## Run the procedures on the disposable cluster that KUBECONFIG names
 	go test -trimpath -tags e2e -count=1 -timeout 2h -v $(TESTFLAGS) ./e2e/...
 
 lint: ## Check formatting, types and lint rules, tests included
-	@hack/tools.sh golangci-lint
 	@unformatted=$$(gofmt -l */) && test -z "$$unformatted" || { echo "run gofmt -w on:" $$unformatted >&2; exit 1; }
 	go vet -trimpath -tags e2e,bench ./...
-	GOFLAGS="$$GOFLAGS -trimpath" golangci-lint run
+	GOFLAGS="$$GOFLAGS -trimpath" $(LINTER) run
 
 docs: ## Generate the reference pages in docs
 	go run -trimpath ./internal/gendocs

@@ -11,7 +11,6 @@ package_of() {
   kube-apiserver) echo 'kubernetes-server=1.34' ;;
   kubectl) echo 'kubernetes-client=1.34' ;;
   garage) echo 'garage=2.2' ;;
-  golangci-lint) echo 'golangci-lint=2.12' ;;
   goreleaser) echo 'goreleaser=2.11' ;;
   *) echo "$0: no package is known for $1" >&2 && return 2 ;;
   esac

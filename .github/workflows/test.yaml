@@ -19,6 +19,6 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v5
         with:
-          go-version: "1.26"
+          go-version-file: go.mod
       - uses: mamba-org/setup-micromamba@v2
       - run: bash .ci/run

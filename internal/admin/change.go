@@ -2,8 +2,7 @@ package admin
 
 import (
 	"context"
-
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
 )
 
 // Change is a call that changes Garage. The operator has no request for these, and only the

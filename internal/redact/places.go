@@ -2,9 +2,8 @@ package redact
 
 import (
 	"encoding/base64"
+	"encoding/json/v2"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
 )

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"uuid"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/uuid"
 )
 
 // Growth is what each copy of a state has beyond the original.
@@ -51,7 +51,7 @@ func (r recorded) moreNodes(t testing.TB, count int) (more []*unstructured.Unstr
 		name := fmt.Sprintf("%s%02d", model.GetName(), i)
 		renames := []string{model.GetName(), name, text(model, "status", "nodeId"), fmt.Sprintf("%x", sha256.Sum256([]byte(name)))}
 		for _, part := range parts {
-			renames = append(renames, string(part.GetUID()), string(uuid.NewUUID()))
+			renames = append(renames, string(part.GetUID()), uuid.New().String())
 		}
 		for _, part := range parts {
 			encoded, err := part.MarshalJSON()

@@ -2,10 +2,9 @@ package api
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Field is one value in an object's spec. It may be a secret.

@@ -1,9 +1,9 @@
 package api
 
 import (
+	"encoding/json/v2"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 

@@ -2,6 +2,7 @@
 package backup
 
 import (
+	"encoding/json/v2"
 	"fmt"
 	"io"
 	"maps"
@@ -9,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/archive"

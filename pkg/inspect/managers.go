@@ -1,10 +1,10 @@
 package inspect
 
 import (
+	"encoding/json/v2"
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"

@@ -2,11 +2,11 @@ package inspect
 
 import (
 	"context"
+	"encoding/json/v2"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 

@@ -3,13 +3,13 @@ package upgrade
 import (
 	"cmp"
 	"context"
-	stdjson "encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubectl-garage/kubectl-garage/internal/render"
@@ -141,12 +141,12 @@ func (p *Apply) write(crd *CRD) (procedure.Write, error) {
 	case live.Spec.Conversion.Strategy == strategyWebhook:
 		// An apply cannot remove the caBundle that a CA injector owns, and the server refuses to keep it.
 		versions, err := json.Marshal(crd.Spec.Versions)
-		spec := procedure.Fields{"versions": stdjson.RawMessage(versions), "conversion": procedure.Fields{"strategy": strategyNone, "webhook": nil}}
+		spec := procedure.Fields{"versions": jsontext.Value(versions), "conversion": procedure.Fields{"strategy": strategyNone, "webhook": nil}}
 		return procedure.Patch(CRDs.Resource, live, what+", with no conversion: only "+crd.StorageVersion()+" is served and stored",
 			procedure.Fields{"spec": spec}).Annotating(annotationInjectCA, nil), err
 	}
 	body, err := json.Marshal(crd, json.Deterministic(true))
-	return procedure.Write{Target: CRDs.At("", crd.Name), What: what, Verb: "patch", ContentType: string(types.ApplyYAMLPatchType), Body: stdjson.RawMessage(body)}, err
+	return procedure.Write{Target: CRDs.At("", crd.Name), What: what, Verb: "patch", ContentType: string(types.ApplyYAMLPatchType), Body: jsontext.Value(body)}, err
 }
 
 // verify waits out what the API server and the operator need to notice the new CRDs.

@@ -2,10 +2,10 @@ package upgrade
 
 import (
 	"context"
+	"encoding/json/v2"
 	"fmt"
 	"sync"
 
-	"github.com/go-json-experiment/json"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
