@@ -102,7 +102,7 @@ func TestNeverReplacesAFileAndLeavesNothingBehind(t *testing.T) {
 }
 
 func TestEncryption(t *testing.T) {
-	mine, other := must(age.GenerateX25519Identity()), must(age.GenerateX25519Identity())
+	mine, other := must(age.GenerateHybridIdentity()), must(age.GenerateHybridIdentity())
 	data := must(os.ReadFile(write(t, mine.Recipient())))
 	wantContent(t, data, other, mine)
 	_, err := read(data, other, Passphrase(func() (string, error) { panic("asked for a passphrase that cannot help") }))
@@ -127,7 +127,7 @@ func TestEncryption(t *testing.T) {
 }
 
 func TestKeyFiles(t *testing.T) {
-	identity := must(age.GenerateX25519Identity())
+	identity := must(age.GenerateHybridIdentity())
 	text := "# created: today\r\n" + identity.String() + " \r\n"
 	path := filepath.Join(t.TempDir(), "key.txt")
 	for _, saved := range []string{text, "\ufeff" + text, must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text))} {
@@ -144,7 +144,7 @@ func TestKeyFiles(t *testing.T) {
 }
 
 func TestEveryCutAndFlipIsCaught(t *testing.T) {
-	identity := must(age.GenerateX25519Identity())
+	identity := must(age.GenerateX25519Identity()) //nolint:staticcheck // its header is short enough to cut everywhere
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, data := range [][]byte{must(os.ReadFile(write(t))), must(os.ReadFile(write(t, identity.Recipient())))} {
 		for at := range data {

@@ -13,14 +13,15 @@ import (
 
 // Recipients parses age public keys, each given literally or as the name of a file that lists them.
 func Recipients(values []string) ([]age.Recipient, error) {
+	parse := age.ParseRecipients //nolint:staticcheck // its successor refuses the X25519 keys that users have
 	var all []age.Recipient
 	for _, value := range values {
 		var some []age.Recipient
 		var err error
 		if _, missing := os.Stat(value); missing != nil && strings.HasPrefix(value, "age1") {
-			some, err = age.ParseRecipients(strings.NewReader(value))
+			some, err = parse(strings.NewReader(value))
 		} else {
-			some, err = parseKeyFile(value, age.ParseRecipients)
+			some, err = parseKeyFile(value, parse)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("want an age public key (age1...) or a file of them: %w", err)

@@ -118,12 +118,15 @@ func TestBackupIsEncryptedUnlessToldOtherwise(t *testing.T) {
 	run(t, st.Kubeconfig, "backup", "--to", newPath(t)).exits(2, "--encrypt-to, --plaintext or --without-secrets")
 	run(t, st.Kubeconfig, "backup", "--to", newPath(t), "--encrypt-to", "age1nonsense").exits(2, "--encrypt-to")
 
-	identity, _ := age.GenerateX25519Identity()
-	key := writeFile(t, "key.txt", identity.String()+"\n")
-	path := backUp(t, st, "--encrypt-to", identity.Recipient().String())
-	run(t, "", "nodes", "--from", path).exits(2, "it is encrypted", "--identity")
-	run(t, "", "nodes", "--from", path, "--identity", key).exits(0, "garage-storage-2")
-	run(t, st.Kubeconfig, "verify", path, "--identity", key).exits(0, "4 node IDs, 1 RPC secret, 2 bucket IDs, 1 key ID")
+	classic, _ := age.GenerateX25519Identity() //nolint:staticcheck // users have such keys
+	hybrid, _ := age.GenerateHybridIdentity()
+	for public, private := range map[string]string{classic.Recipient().String(): classic.String(), hybrid.Recipient().String(): hybrid.String()} {
+		key := writeFile(t, "key.txt", private+"\n")
+		path := backUp(t, st, "--encrypt-to", public)
+		run(t, "", "nodes", "--from", path).exits(2, "it is encrypted", "--identity")
+		run(t, "", "nodes", "--from", path, "--identity", key).exits(0, "garage-storage-2")
+		run(t, st.Kubeconfig, "verify", path, "--identity", key).exits(0, "4 node IDs, 1 RPC secret, 2 bucket IDs, 1 key ID")
+	}
 }
 
 func TestBackupFailsForWhatItCannotRead(t *testing.T) {
