@@ -43,7 +43,7 @@ type BlockError struct {
 
 // BlockErrors asks every node for its blocks in error.
 func (c *Client) BlockErrors(ctx context.Context) (*ByNode[[]BlockError], error) {
-	return eachNode[[]BlockError](ctx, c, "ListBlockErrors")
+	return c.eachNode[[]BlockError](ctx, "ListBlockErrors")
 }
 
 // One call can ask every node, but it does not answer while one of them is dead. These bound the
@@ -54,18 +54,18 @@ const (
 )
 
 // eachNode asks the layout's nodes at once, or failing that one by one.
-func eachNode[T any](ctx context.Context, c *Client, endpoint string) (*ByNode[T], error) {
+func (c *Client) eachNode[T any](ctx context.Context, endpoint string) (*ByNode[T], error) {
 	atOnce, giveUp := context.WithTimeout(ctx, allNodesDeadline)
 	defer giveUp()
-	if all, err := call[ByNode[T]](atOnce, c, endpoint+"?node=*", nil); err == nil {
+	if all, err := c.call[ByNode[T]](atOnce, endpoint+"?node=*", nil); err == nil {
 		return all, nil
 	}
-	status, err := call[struct {
+	status, err := c.call[struct {
 		Nodes []struct {
 			Node
 			Role *struct{} `json:"role"`
 		} `json:"nodes"`
-	}](ctx, c, "GetClusterStatus", nil)
+	}](ctx, "GetClusterStatus", nil)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ func eachNode[T any](ctx context.Context, c *Client, endpoint string) (*ByNode[T
 			var one *ByNode[T]
 			err := errors.New("it is down")
 			if node.Up {
-				one, err = call[ByNode[T]](ctx, c, endpoint+"?node="+url.QueryEscape(node.ID), nil)
+				one, err = c.call[ByNode[T]](ctx, endpoint+"?node="+url.QueryEscape(node.ID), nil)
 			}
 			mu.Lock()
 			defer mu.Unlock()
@@ -126,7 +126,7 @@ type ObjectName struct {
 // Block asks every node what refers to a block. Nodes that do not know it are left out.
 // It does not answer while a node is dead.
 func (c *Client) Block(ctx context.Context, hash string) (*ByNode[Block], error) {
-	answers, err := call[ByNode[Block]](ctx, c, "GetBlockInfo?node=*", map[string]string{"blockHash": hash})
+	answers, err := c.call[ByNode[Block]](ctx, "GetBlockInfo?node=*", map[string]string{"blockHash": hash})
 	if err == nil {
 		maps.DeleteFunc(answers.Error, func(_, failure string) bool { return strings.Contains(failure, "NoSuchBlock") })
 	}

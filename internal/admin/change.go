@@ -45,6 +45,6 @@ func RepairBlocks() Change {
 
 // Make sends a change.
 func (c *Client) Make(ctx context.Context, change Change) error {
-	_, err := call[jsontext.Value](ctx, c, change.endpoint, change.body)
+	_, err := c.call[jsontext.Value](ctx, change.endpoint, change.body)
 	return err
 }

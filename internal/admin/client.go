@@ -32,10 +32,10 @@ func New(base, token string, transport http.RoundTripper) *Client {
 
 // Health counts the reachable nodes and partitions.
 func (c *Client) Health(ctx context.Context) (*api.Health, error) {
-	health, err := call[struct {
+	health, err := c.call[struct {
 		api.Health
 		Up int `json:"storageNodesUp"` // the name since Garage v2.1
-	}](ctx, c, "GetClusterHealth", nil)
+	}](ctx, "GetClusterHealth", nil)
 	if err != nil {
 		return nil, err
 	}
@@ -45,21 +45,21 @@ func (c *Client) Health(ctx context.Context) (*api.Health, error) {
 
 // Status is one node's view of its peers.
 func (c *Client) Status(ctx context.Context) (*Status, error) {
-	return call[Status](ctx, c, "GetClusterStatus", nil)
+	return c.call[Status](ctx, "GetClusterStatus", nil)
 }
 
 // Layout is the current layout and what is staged on it.
 func (c *Client) Layout(ctx context.Context) (*Layout, error) {
-	return call[Layout](ctx, c, "GetClusterLayout", nil)
+	return c.call[Layout](ctx, "GetClusterLayout", nil)
 }
 
 // History is the layout's versions with the nodes' trackers.
 func (c *Client) History(ctx context.Context) (*api.LayoutHistory, error) {
-	return call[api.LayoutHistory](ctx, c, "GetClusterLayoutHistory", nil)
+	return c.call[api.LayoutHistory](ctx, "GetClusterLayoutHistory", nil)
 }
 
 // call sends a GET, or a POST when there is a body.
-func call[T any](ctx context.Context, c *Client, endpoint string, body any) (*T, error) {
+func (c *Client) call[T any](ctx context.Context, endpoint string, body any) (*T, error) {
 	method, payload := http.MethodGet, []byte(nil)
 	if body != nil {
 		var err error

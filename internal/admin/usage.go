@@ -11,9 +11,9 @@ import (
 
 // StoredBytes is the size of one copy of every object and unfinished upload. It takes a call per bucket.
 func (c *Client) StoredBytes(ctx context.Context) (int64, error) {
-	buckets, err := call[[]struct {
+	buckets, err := c.call[[]struct {
 		ID string `json:"id"`
-	}](ctx, c, "ListBuckets", nil)
+	}](ctx, "ListBuckets", nil)
 	if err != nil {
 		return 0, err
 	}
@@ -22,10 +22,10 @@ func (c *Client) StoredBytes(ctx context.Context) (int64, error) {
 	calls.SetLimit(8)
 	for _, bucket := range *buckets {
 		calls.Go(func() error {
-			size, err := call[struct {
+			size, err := c.call[struct {
 				Objects int64 `json:"bytes"`
 				Uploads int64 `json:"unfinishedMultipartUploadBytes"`
-			}](ctx, c, "GetBucketInfo?id="+url.QueryEscape(bucket.ID), nil)
+			}](ctx, "GetBucketInfo?id="+url.QueryEscape(bucket.ID), nil)
 			if err == nil {
 				total.Add(size.Objects + size.Uploads)
 			}
@@ -51,12 +51,12 @@ type Copying struct {
 
 // Copying asks every node. It fails unless all of them answer.
 func (c *Client) Copying(ctx context.Context) (map[string]Copying, error) {
-	workers, err := call[ByNode[[]struct {
+	workers, err := c.call[ByNode[[]struct {
 		Name   string `json:"name"`
 		State  any    `json:"state"` // a word, or an object while throttled
 		Errors int64  `json:"persistentErrors"`
 		Queue  int64  `json:"queueLength"`
-	}]](ctx, c, "ListWorkers?node=*", struct{}{})
+	}]](ctx, "ListWorkers?node=*", struct{}{})
 	if err != nil {
 		return nil, err
 	}

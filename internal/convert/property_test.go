@@ -57,8 +57,8 @@ func (a *author) value(value any, indent string) string {
 			return text
 		}
 	case string:
-		if strings.HasSuffix(v, "\n") {
-			return " |" + a.comment(" ", "") + "\n" + indent + a.step + strings.ReplaceAll(strings.TrimSuffix(v, "\n"), "\n", "\n"+indent+a.step) + "\n"
+		if before, ok := strings.CutSuffix(v, "\n"); ok {
+			return " |" + a.comment(" ", "") + "\n" + indent + a.step + strings.ReplaceAll(before, "\n", "\n"+indent+a.step) + "\n"
 		}
 	}
 	return " " + a.flow(value, indent+a.step, a.IntN(3) == 0) + a.comment("  ", "") + "\n"

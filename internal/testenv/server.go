@@ -130,7 +130,7 @@ func (s *Server) writeCredentials(address string) error {
 		}
 	}
 	s.Config = &rest.Config{
-		Host: "https://" + address, BearerToken: s.token(adminUser), TLSClientConfig: rest.TLSClientConfig{CAData: certificate},
+		Host: "https://" + address, BearerToken: s.token(adminUser), CAData: certificate,
 		QPS: -1, UserAgent: "testenv", WarningHandler: rest.NoWarnings{},
 	}
 	s.Kubeconfig, err = s.writeKubeconfig(adminUser, "default")

@@ -140,7 +140,7 @@ func (s source) scalar(node *yaml.Node) (from, to int) {
 
 // match passes the text of an unquoted value, which differs from its source only in white space.
 func (s source) match(at int, value string) int {
-	for _, word := range strings.Fields(value) {
+	for word := range strings.FieldsSeq(value) {
 		if i := strings.Index(s.text[at:], word); i >= 0 {
 			at += i + len(word)
 		}

@@ -139,7 +139,7 @@ func (t *taking) logSources(s *inspect.Snapshot) (sources []logSource) {
 }
 
 func logsOf(pod *corev1.Pod, container string) []logSource {
-	sources := []logSource{{Container: podio.Container{Namespace: pod.Namespace, Pod: pod.Name, Name: container}}}
+	sources := []logSource{{Namespace: pod.Namespace, Pod: pod.Name, Name: container}}
 	if slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.Name == container && c.RestartCount > 0 }) {
 		sources = append(sources, logSource{Container: sources[0].Container, previous: true})
 	}

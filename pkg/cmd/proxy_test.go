@@ -58,7 +58,7 @@ func inFrontOf(t *testing.T, server string, transport http.RoundTripper, inspect
 }
 
 func status(code int, message string) metav1.Status {
-	return metav1.Status{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: metav1.StatusFailure, Code: int32(code), Message: message}
+	return metav1.Status{APIVersion: "v1", Kind: "Status", Status: metav1.StatusFailure, Code: int32(code), Message: message}
 }
 
 func fail(w http.ResponseWriter, code int, message string) {

@@ -35,17 +35,17 @@ var (
 	Secrets      = NewKind[corev1.Secret](Collection{Resource: core("secrets", "Secret")})
 	ConfigMaps   = NewKind[corev1.ConfigMap](Collection{Resource: core("configmaps", "ConfigMap")})
 	Services     = NewKind[corev1.Service](Collection{Resource: core("services", "Service")})
-	StatefulSets = NewKind[appsv1.StatefulSet](Collection{Resource: kube.Resource{Group: "apps", Version: "v1", Plural: "statefulsets", Kind: "StatefulSet"}})
+	StatefulSets = NewKind[appsv1.StatefulSet](Collection{Group: "apps", Version: "v1", Plural: "statefulsets", Kind: "StatefulSet"})
 
 	// Hosts are Kubernetes Nodes.
-	Hosts          = NewKind[corev1.Node](Collection{Resource: kube.Resource{Version: "v1", Plural: "nodes", Kind: "Node", ClusterScoped: true}})
-	Volumes        = NewKind[corev1.PersistentVolume](Collection{Resource: kube.Resource{Version: "v1", Plural: "persistentvolumes", Kind: "PersistentVolume", ClusterScoped: true}})
-	StorageClasses = NewKind[storagev1.StorageClass](Collection{Resource: kube.Resource{Group: "storage.k8s.io", Version: "v1", Plural: "storageclasses", Kind: "StorageClass", ClusterScoped: true}})
+	Hosts          = NewKind[corev1.Node](Collection{Version: "v1", Plural: "nodes", Kind: "Node", ClusterScoped: true})
+	Volumes        = NewKind[corev1.PersistentVolume](Collection{Version: "v1", Plural: "persistentvolumes", Kind: "PersistentVolume", ClusterScoped: true})
+	StorageClasses = NewKind[storagev1.StorageClass](Collection{Group: "storage.k8s.io", Version: "v1", Plural: "storageclasses", Kind: "StorageClass", ClusterScoped: true})
 
 	OperatorPods   = NewKind[corev1.Pod](Collection{Resource: kube.Pods, Labels: "control-plane=controller-manager", Everywhere: true})
 	OperatorLeases = NewKind[coordinationv1.Lease](Collection{
-		Resource: kube.Resource{Group: "coordination.k8s.io", Version: "v1", Plural: "leases", Kind: "Lease"},
-		Fields:   "metadata.name=" + api.OperatorLease, Everywhere: true})
+		Group: "coordination.k8s.io", Version: "v1", Plural: "leases", Kind: "Lease",
+		Fields: "metadata.name=" + api.OperatorLease, Everywhere: true})
 )
 
 // Workloads is what it takes to judge a cluster's members and its operator.

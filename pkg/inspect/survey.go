@@ -23,8 +23,8 @@ var (
 	Grants        = NewKind[api.Grant](Collection{Resource: GarageResource("v1beta1", "garagereferencegrants", "GarageReferenceGrant")})
 	AdminTokens   = NewKind[api.AdminToken](Collection{Resource: GarageResource("v1beta1", "garageadmintokens", "GarageAdminToken")})
 	Namespaces    = NewKind[metav1.PartialObjectMetadata](Collection{Resource: kube.Namespaces})
-	AccessClasses = NewKind[api.AccessClass](Collection{Resource: kube.Resource{
-		Group: "objectstorage.k8s.io", Version: "v1alpha2", Plural: "bucketaccessclasses", Kind: "BucketAccessClass", ClusterScoped: true}})
+	AccessClasses = NewKind[api.AccessClass](Collection{
+		Group: "objectstorage.k8s.io", Version: "v1alpha2", Plural: "bucketaccessclasses", Kind: "BucketAccessClass", ClusterScoped: true})
 	// ForeignClusters are looked up only to see that they exist, so being refused is just a gap.
 	ForeignClusters = NewKind[metav1.PartialObjectMetadata](Collection{Resource: Clusters.Resource})
 )
@@ -144,7 +144,7 @@ func (v *Survey) Absent() []*Cluster {
 			return &Cluster{}
 		}
 		if absent[ref] == nil {
-			absent[ref] = &Cluster{Snapshot: v.Snapshot, Cluster: &api.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name}}}
+			absent[ref] = &Cluster{Snapshot: v.Snapshot, Cluster: &api.Cluster{Namespace: ref.Namespace, Name: ref.Name}}
 		}
 		return absent[ref]
 	}

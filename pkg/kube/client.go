@@ -96,7 +96,7 @@ func (c *Client) Get(ctx context.Context, t Target) ([]byte, error) {
 // GetPath returns what the server has at a path such as /version.
 func (c *Client) GetPath(ctx context.Context, path string) ([]byte, error) {
 	body, err := Body(c.rest.Get().AbsPath(path).Do(ctx))
-	return body, c.Explain(err, "get", Target{Resource: Resource{Plural: path}})
+	return body, c.Explain(err, "get", Target{Plural: path})
 }
 
 // Body returns an answer's bytes, or the server's own account of the failure, which Raw leaves out.

@@ -116,7 +116,7 @@ func templateEdit(c *inspect.Cluster, w workload) procedure.Write {
 	container := slices.IndexFunc(w.Spec.Template.Spec.Containers, func(c corev1.Container) bool { return c.Name == api.GarageContainer })
 	for _, cred := range losing(c, w.pod) {
 		if ref, _ := cred.Typed(c, w.pod); !fallsBack(c, w.pod, cred) {
-			selector := &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: ref.Name}, Key: ref.Key}
+			selector := &corev1.SecretKeySelector{Name: ref.Name, Key: ref.Key}
 			volume := corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: ref.Name}}
 			write = write.Operation("add", root+"/spec/volumes/-", corev1.Volume{Name: api.Plugin + "-" + cred.Volume, VolumeSource: volume}).
 				Operation("add", fmt.Sprintf("%s/spec/containers/%d/env/-", root, container), corev1.EnvVar{Name: cred.Variable, ValueFrom: &corev1.EnvVarSource{SecretKeyRef: selector}})

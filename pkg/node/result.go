@@ -39,7 +39,7 @@ func predecessorOf(m *inspect.Member) predecessor {
 }
 
 // named is a node that is gone and of which no record was kept.
-func named(name string) predecessor { return predecessor{Identity: Identity{Name: name}} }
+func named(name string) predecessor { return predecessor{Name: name} }
 
 // leftClaims names the claims that the node has left behind.
 func (old predecessor) leftClaims(c *inspect.Cluster) []string {

@@ -104,7 +104,7 @@ func (t Template) manifest(c *inspect.Cluster, name string, model *inspect.Membe
 	if len(name) > api.MaxNodeName || len(validation.IsDNS1123Label(name)) > 0 {
 		return nil, fmt.Errorf("%q cannot name a node: use at most %d lower-case letters, digits and dashes", name, api.MaxNodeName)
 	}
-	m := &Manifest{Header: render.Header{APIVersion: api.Group + "/" + inspect.Nodes.Version, Kind: api.KindNode}, Spec: procedure.Fields{}}
+	m := &Manifest{APIVersion: api.Group + "/" + inspect.Nodes.Version, Kind: api.KindNode, Spec: procedure.Fields{}}
 	m.Metadata.Ref = api.Ref{Name: name, Namespace: c.Namespace}
 	if model != nil {
 		var err error

@@ -13,7 +13,7 @@ const gib = 1 << 30
 // layout reads roles written as ID:GiB or ID:GiB:partitions. An ID's first letter is its zone.
 func layout(factor int, mode Mode, roles string) Layout {
 	l := Layout{Factor: factor, Mode: mode}
-	for _, field := range strings.Fields(roles) {
+	for field := range strings.FieldsSeq(roles) {
 		role, stored := Role{Zone: field[:1]}, 0
 		if n, _ := fmt.Sscan(strings.ReplaceAll(field, ":", " "), &role.ID, &role.Capacity, &stored); n == 3 {
 			role.Stored = &stored

@@ -59,7 +59,7 @@ func (r *Restore) pinKey(it *item) {
 	}
 	name := key.Name[:min(len(key.Name), 240)] + "-restored"
 	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
-	r.plan(&item{resource: inspect.Secrets.Resource, Ref: api.Ref{Namespace: key.Namespace, Name: name}, stage: stageSources, only: it, manifest: procedure.Fields{
+	r.plan(&item{resource: inspect.Secrets.Resource, Namespace: key.Namespace, Name: name, stage: stageSources, only: it, manifest: procedure.Fields{
 		"apiVersion": "v1", "kind": inspect.Secrets.Kind, "metadata": procedure.Fields{"namespace": key.Namespace, "name": name},
 		"data": procedure.Fields{api.AccessKeyIDKey: encode(it.id), api.SecretAccessKeyKey: encode(value)},
 	}})

@@ -26,7 +26,7 @@ func (*Manifests) Text(*render.Printer) {}
 // Manifests returns the objects and what the user should know about them. An owner's UID is empty,
 // since only the API server can give one.
 func (r *Restore) Manifests(withSecrets bool) (*Manifests, []string) {
-	list, redactor := &Manifests{Header: render.Header{APIVersion: "v1", Kind: "List"}}, redact.New()
+	list, redactor := &Manifests{APIVersion: "v1", Kind: "List"}, redact.New()
 	for _, it := range r.items {
 		if redactor.Learn(it.manifest); it.manifest != nil && !it.adoptOnly {
 			list.Items = append(list.Items, it.body(nil))

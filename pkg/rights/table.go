@@ -66,7 +66,7 @@ func Table() map[string]Grants {
 		"what-if":    slices.Concat(workloads, reads("list", inspect.Hosts.Collection), Live()),
 		"doctor": slices.Concat(workloads, Live(), reads("list", append(data, inspect.Grants.Collection)...).everywhere(), reads("get", clusters).everywhere(),
 			reads("list", inspect.AdminTokens.Collection, inspect.Namespaces.Collection, inspect.Hosts.Collection, inspect.StorageClasses.Collection, inspect.AccessClasses.Collection),
-			Grants{{Right: procedure.Right{Verb: "get", Resource: inspect.ConfigMaps.Resource}, Everywhere: true, Name: inspect.CoreDNS.Name}}),
+			Grants{{Verb: "get", Resource: inspect.ConfigMaps.Resource, Everywhere: true, Name: inspect.CoreDNS.Name}}),
 		"config":          config,
 		"diff config":     config,
 		"bucket list":     reads("list", data...),
@@ -139,7 +139,7 @@ func needs(procedures ...procedure.Procedure) (all Grants) {
 
 func reads(verb string, collections ...*inspect.Collection) (grants Grants) {
 	for _, c := range collections {
-		grant := Grant{Right: procedure.Right{Verb: verb, Resource: c.Resource}, Everywhere: c.Everywhere}
+		grant := Grant{Verb: verb, Resource: c.Resource, Everywhere: c.Everywhere}
 		if c == inspect.OperatorLeases.Collection {
 			grant.Name = api.OperatorLease // RBAC honours the name in a field selector
 		}
@@ -164,7 +164,7 @@ func each(resources []kube.Resource, verbs ...string) (grants Grants) {
 }
 
 func sub(verb string, resource kube.Resource, subresource string) Grants {
-	return Grants{{Right: procedure.Right{Verb: verb, Resource: resource, Subresource: subresource}}}
+	return Grants{{Verb: verb, Resource: resource, Subresource: subresource}}
 }
 
 func (grants Grants) everywhere() Grants {

@@ -36,11 +36,11 @@ type CRD struct {
 		Names struct {
 			Kind   string         `json:"kind"`
 			Plural string         `json:"plural"`
-			Rest   jsontext.Value `json:",embed"` //nolint:staticcheck // an option of json v2
+			Rest   jsontext.Value `json:",embed"`
 		} `json:"names"`
 		Versions   []CRDVersion   `json:"versions"`
 		Conversion Conversion     `json:"conversion,omitzero"`
-		Rest       jsontext.Value `json:",embed"` //nolint:staticcheck // an option of json v2
+		Rest       jsontext.Value `json:",embed"`
 	} `json:"spec"`
 	Status struct {
 		StoredVersions []string `json:"storedVersions"`
@@ -53,7 +53,7 @@ type CRDVersion struct {
 	Served  bool           `json:"served"`
 	Storage bool           `json:"storage"`
 	Schema  jsontext.Value `json:"schema,omitzero"`
-	Rest    jsontext.Value `json:",embed"` //nolint:staticcheck // an option of json v2
+	Rest    jsontext.Value `json:",embed"`
 }
 
 // Conversion is a CRD's spec.conversion.

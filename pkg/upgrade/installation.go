@@ -18,10 +18,10 @@ import (
 
 // The kinds that an installation consists of, beside the operator's Pods.
 var (
-	CRDs = inspect.NewKind[CRD](inspect.Collection{Resource: kube.Resource{
-		Group: "apiextensions.k8s.io", Version: "v1", Plural: "customresourcedefinitions", Kind: "CustomResourceDefinition", ClusterScoped: true}})
-	Admissions = inspect.NewKind[admissionv1.ValidatingWebhookConfiguration](inspect.Collection{Resource: kube.Resource{
-		Group: admissionv1.GroupName, Version: "v1", Plural: "validatingwebhookconfigurations", Kind: "ValidatingWebhookConfiguration", ClusterScoped: true}})
+	CRDs = inspect.NewKind[CRD](inspect.Collection{
+		Group: "apiextensions.k8s.io", Version: "v1", Plural: "customresourcedefinitions", Kind: "CustomResourceDefinition", ClusterScoped: true})
+	Admissions = inspect.NewKind[admissionv1.ValidatingWebhookConfiguration](inspect.Collection{
+		Group: admissionv1.GroupName, Version: "v1", Plural: "validatingwebhookconfigurations", Kind: "ValidatingWebhookConfiguration", ClusterScoped: true})
 )
 
 // Plurals names the kinds that every release since v0.4.0 has.

@@ -46,12 +46,12 @@ func Parse(down, remove, add []string) (Scenario, error) {
 		s.Remove = append(s.Remove, Target{Node, name})
 	}
 	for i, text := range add {
-		colon := strings.LastIndex(text, ":")
-		size, err := api.ParseQuantity(strings.TrimSuffix(text[colon+1:], "B"))
-		if colon < 1 || err != nil || size.CmpInt64(quorum.LeastCapacity) < 0 || size.CmpInt64(1<<60) > 0 {
+		zone, capacity, _ := strings.CutLast(text, ":")
+		size, err := api.ParseQuantity(strings.TrimSuffix(capacity, "B"))
+		if zone == "" || err != nil || size.CmpInt64(quorum.LeastCapacity) < 0 || size.CmpInt64(1<<60) > 0 {
 			return s, fmt.Errorf("--add %q is not ZONE:CAPACITY with a capacity from 1Ki to 1Ei, such as rack-a:500Gi", text)
 		}
-		s.Add = append(s.Add, quorum.Role{ID: fmt.Sprintf("new-%d", i+1), Zone: text[:colon], Capacity: size.Value(), Disk: quorum.EmptyDisk(size.Value())})
+		s.Add = append(s.Add, quorum.Role{ID: fmt.Sprintf("new-%d", i+1), Zone: zone, Capacity: size.Value(), Disk: quorum.EmptyDisk(size.Value())})
 	}
 	if len(down)+len(remove)+len(add) == 0 {
 		return s, errors.New("say what happens, with --down, --remove or --add")
