@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
+	"github.com/kubectl-garage/kubectl-garage/internal/render"
 	"github.com/kubectl-garage/kubectl-garage/pkg/cmd"
 )
 
@@ -38,7 +39,7 @@ Generated from the commands' help by %[1]smake docs%[1]s. Every command takes ku
 
 %[1]s%[1]s%[1]s
 %[2]s%[1]s%[1]s%[1]s
-`, "`", shared.LocalFlags().FlagUsages())
+`, "`", render.Flags(shared.LocalFlags(), 0))
 	for _, group := range append(root.Groups(), &cobra.Group{Title: "Others:"}) {
 		fmt.Fprintf(&page, "\n## %s\n", strings.TrimSuffix(group.Title, ":"))
 		for _, command := range root.Commands() {
@@ -63,8 +64,8 @@ func describe(page *strings.Builder, command *cobra.Command, procedureFlags *pfl
 			page.WriteString(" A procedure.")
 		}
 		page.WriteString("\n")
-		if text := strings.TrimSpace(command.Long + "\n\n" + own.FlagUsages()); text != "" {
-			fmt.Fprintf(page, "\n```\n%s\n```\n", strings.Trim(command.Long+"\n\n"+own.FlagUsages(), "\n"))
+		if text := strings.TrimSpace(command.Long + "\n\n" + render.Flags(own, 0)); text != "" {
+			fmt.Fprintf(page, "\n```\n%s\n```\n", strings.Trim(command.Long+"\n\n"+render.Flags(own, 0), "\n"))
 		}
 		if command.Example != "" {
 			fmt.Fprintf(page, "\n```sh\n%s\n```\n", strings.ReplaceAll(strings.TrimSpace(command.Example), "\n  ", "\n"))

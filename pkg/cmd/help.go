@@ -17,7 +17,7 @@ const helpWidth = 80
 func optionsCommand(root *cobra.Command) *cobra.Command {
 	return &cobra.Command{
 		Use: "options", Short: "List the flags that every command takes", Args: cobra.NoArgs,
-		Run: func(cmd *cobra.Command, _ []string) { cmd.Print(root.PersistentFlags().FlagUsagesWrapped(helpWidth)) },
+		Run: func(cmd *cobra.Command, _ []string) { cmd.Print(render.Flags(root.PersistentFlags(), helpWidth)) },
 	}
 }
 
@@ -37,10 +37,10 @@ func usage(cmd *cobra.Command) error {
 	}
 	listCommands(cmd)
 	if own.HasFlags() {
-		cmd.Printf("\nFlags:\n%s", own.FlagUsagesWrapped(helpWidth))
+		cmd.Printf("\nFlags:\n%s", render.Flags(own, helpWidth))
 	}
 	if shared.HasFlags() {
-		cmd.Printf("\nFlags of commands that change a cluster:\n%s", shared.FlagUsagesWrapped(helpWidth))
+		cmd.Printf("\nFlags of commands that change a cluster:\n%s", render.Flags(shared, helpWidth))
 	}
 	cmd.Print("\nSee \"kubectl garage options\" for -n, --context and kubectl's other flags.\n")
 	return nil
