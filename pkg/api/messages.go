@@ -7,6 +7,7 @@ const (
 	// MsgLayoutPending and MsgModified come and go during healthy work.
 	MsgLayoutPending = "garage layout mutation pending"
 	MsgModified      = "the object has been modified"
+	MsgLayoutLocked  = "another reconciler is changing Garage layout"
 	MsgDrainActor    = "storage drain actor"
 	MsgTokenRejected = "Invalid bearer token"
 	MsgNewIdentity   = "discovered replacement storage identity"

@@ -265,6 +265,30 @@ func TestARequestGetsItsOwnResultAndIsNotLeftArmed(t *testing.T) {
 	run(t, st.Kubeconfig, append(args, "--wait=false")...).exits(0, "still armed", "annotate trigger-repair garage --withdraw")
 }
 
+func TestARequestOutwaitsTheOperatorsLayoutLock(t *testing.T) {
+	t.Parallel()
+	st := testenv.Load(t, "healthy")
+	revert := []string{"layout", "revert", "--confirm=garage", "--without-live-checks"}
+	busy := api.MsgLayoutPending + ": " + api.MsgLayoutLocked + " storage/garage"
+	heldUp := func(command *running) *running {
+		await(t, &command.stderr, "waiting for the operator")
+		recordOperation(st, "RevertLayout", busy)
+		await(t, &command.stderr, "another reconciler")
+		return command
+	}
+
+	command := heldUp(start(t, st.Kubeconfig, "", revert...))
+	command.interrupt()
+	(<-command.done).exits(4, "was withdrawn")
+	nothingArmed(t, st)
+
+	recordOperation(st, "Snapshot", "")
+	command = heldUp(start(t, st.Kubeconfig, "", revert...))
+	recordOperation(st, "RevertLayout", "")
+	armCluster(st, annotate.RevertLayout, nil)
+	(<-command.done).exits(0, "were discarded")
+}
+
 func TestSkipDeadNodesDisarmsAForgottenAllowMissingData(t *testing.T) {
 	t.Parallel()
 	st := testenv.Load(t, "healthy")

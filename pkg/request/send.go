@@ -181,6 +181,8 @@ func (p *Send) follow(o metav1.Object, c *inspect.Cluster) procedure.Move {
 	move := procedure.Wait("waiting for the operator to run %s", p.request.Name)
 	if found := holdUps(p.request, o, c); len(found) > 0 {
 		move = procedure.Wait("%s is held up: %s", p.request.Name, found[0].Message)
+	} else if metLock(c.Status.LastOperation) {
+		move = procedure.Wait("%s is held up: another reconciler is changing the layout", p.request.Name)
 	}
 	if move.Since = p.firstSeen; result == nil {
 		move.Withdraw = []procedure.Write{removal(p.request, o)}
@@ -222,9 +224,14 @@ func (p *Send) result(c *inspect.Cluster, sent *receipt) *api.LastOperation {
 
 // matches compares what follows the colon only where that is the value, and not a count.
 func (p *Send) matches(last *api.LastOperation) bool {
-	if last == nil || p.request.Operation == "" {
+	if last == nil || p.request.Operation == "" || metLock(last) {
 		return false
 	}
 	operation, detail, _ := strings.Cut(last.Type, ":")
 	return operation == p.request.Operation && (len(p.request.Value.Choices) <= 1 || detail == p.value)
+}
+
+// metLock reports a failure that is no result: the operator found its layout lock taken, did nothing, and tries again.
+func metLock(last *api.LastOperation) bool {
+	return last != nil && api.Mentions(last.Error, api.MsgLayoutLocked)
 }
