@@ -110,11 +110,15 @@ func BenchmarkCommands(b *testing.B) {
 		}
 		st.LoadCopies(b, testenv.Growth{Buckets: 25, Keys: 25}, sites[0])
 		site := near.in(b, sites[0])
-		alone := site.medians(b, []string{"kubectl-garage status"})[0]
+		// The two sides cannot run in turn, so each takes long enough to outlast the server's work after a load.
+		patient := site
+		patient.rounds = 500
+		status := func() time.Duration { return patient.medians(b, []string{"kubectl-garage status"})[0].time }
+		alone := status()
 		st.LoadCopies(b, testenv.Growth{Buckets: 25, Keys: 25}, sites[1:]...)
 		b.Run("among-others", func(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(float64(site.medians(b, []string{"kubectl-garage status"})[0].time)/float64(alone.time), "time-ratio")
+			b.ReportMetric(float64(status())/float64(alone), "time-ratio")
 		})
 		near.each(b, "all", wholeFleet())
 		near.far(b, 50*time.Millisecond).each(b, "all-50ms", wholeFleet())
