@@ -199,12 +199,22 @@ func recreated(t *testing.T, s scenario) bool {
 func recreatedAlike(t *testing.T, s scenario) {
 	st, args := s.load(t)
 	var swapped atomic.Bool
+	var swapping sync.Mutex // the operator must not look while the object is gone
+	if operator := s.operator; operator != nil {
+		s.operator = func(t *testing.T, st *testenv.State) {
+			swapping.Lock()
+			defer swapping.Unlock()
+			operator(t, st)
+		}
+	}
 	r := s.play(t, st, start(t, proxy(t, st, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		r.Header.Del("Accept-Encoding")
 		if !isWrite(r) || r.Method == http.MethodDelete || !strings.HasPrefix(r.URL.Path, "/apis/"+api.Group) || swapped.Swap(true) {
 			server.ServeHTTP(w, r)
 			return
 		}
+		swapping.Lock()
+		defer swapping.Unlock()
 		answer, o := httptest.NewRecorder(), &unstructured.Unstructured{}
 		if server.ServeHTTP(answer, r); o.UnmarshalJSON(answer.Body.Bytes()) != nil || answer.Code >= http.StatusMultipleChoices {
 			t.Errorf("the first write failed: %s", answer.Body)

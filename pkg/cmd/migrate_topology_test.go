@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/kubectl-garage/kubectl-garage/internal/testenv"
 	"github.com/kubectl-garage/kubectl-garage/pkg/annotate"
 	"github.com/kubectl-garage/kubectl-garage/pkg/api"
@@ -40,6 +42,11 @@ func generateNode(st *testenv.State, name, id, spec string) {
 	st.Create(`{apiVersion: garage.rajsingh.info/v1beta1, kind: GarageNode, spec: {clusterRef: {name: garage}, zone: lab, ` + spec + `}, metadata: {name: ` + name +
 		`, ownerReferences: [{apiVersion: garage.rajsingh.info/v1beta2, kind: GarageCluster, name: garage, controller: true, uid: "` + string(st.Get(clusterKind, "garage").GetUID()) + `"}]}}`)
 	startPod(st, name, id)
+}
+
+func gatewayReplicas(st *testenv.State) int64 {
+	replicas, _, _ := unstructured.NestedInt64(st.Get(clusterKind, "garage").Object, "spec", "gateway", "replicas")
+	return replicas
 }
 
 func setGatewayRoles(st *testenv.State, gateways int, previous string) {
@@ -202,7 +209,7 @@ var _ = register(scenario{
 			setGatewayRoles(st, 0, "Historical")
 			stopEdgePods(st)
 			st.Delete(clusterKind, edgeName)
-		} else if edge == nil && holds(st, clusterKind, "garage", `"gateway":{"replicas":2`) && st.Get("GarageNode", "garage-gateway-0") == nil {
+		} else if edge == nil && gatewayReplicas(st) == 2 && st.Get("GarageNode", "garage-gateway-0") == nil {
 			generateNode(st, "garage-gateway-0", strings.Repeat("a", 64), "gateway: true")
 			generateNode(st, "garage-gateway-1", strings.Repeat("b", 64), "gateway: true")
 			converge(st, "garage")
