@@ -64,8 +64,8 @@ func describe(page *strings.Builder, command *cobra.Command, procedureFlags *pfl
 			page.WriteString(" A procedure.")
 		}
 		page.WriteString("\n")
-		if text := strings.TrimSpace(command.Long + "\n\n" + render.Flags(own, 0)); text != "" {
-			fmt.Fprintf(page, "\n```\n%s\n```\n", strings.Trim(command.Long+"\n\n"+render.Flags(own, 0), "\n"))
+		if text := strings.Trim(command.Long+"\n\n"+render.Flags(own, 0), "\n"); text != "" {
+			fmt.Fprintf(page, "\n```\n%s\n```\n", text)
 		}
 		if command.Example != "" {
 			fmt.Fprintf(page, "\n```sh\n%s\n```\n", strings.ReplaceAll(strings.TrimSpace(command.Example), "\n  ", "\n"))
