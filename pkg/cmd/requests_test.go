@@ -282,6 +282,10 @@ func TestARequestOutwaitsTheOperatorsLayoutLock(t *testing.T) {
 	(<-command.done).exits(4, "was withdrawn")
 	nothingArmed(t, st)
 
+	// The record outlives its request, and says nothing about another.
+	run(t, st.Kubeconfig, "snapshot", "--yes", "--wait=false").exits(0, "waiting for the operator").lacks("another reconciler")
+	armCluster(st, annotate.TriggerSnapshot, nil)
+
 	recordOperation(st, "Snapshot", "")
 	command = heldUp(start(t, st.Kubeconfig, "", revert...))
 	recordOperation(st, "RevertLayout", "")

@@ -181,7 +181,7 @@ func (p *Send) follow(o metav1.Object, c *inspect.Cluster) procedure.Move {
 	move := procedure.Wait("waiting for the operator to run %s", p.request.Name)
 	if found := holdUps(p.request, o, c); len(found) > 0 {
 		move = procedure.Wait("%s is held up: %s", p.request.Name, found[0].Message)
-	} else if metLock(c.Status.LastOperation) {
+	} else if last := c.Status.LastOperation; metLock(last) && last.Type == p.request.Operation {
 		move = procedure.Wait("%s is held up: another reconciler is changing the layout", p.request.Name)
 	}
 	if move.Since = p.firstSeen; result == nil {
